@@ -1,0 +1,40 @@
+"""Batches as a function of (seed, step, rank): a resumed run repeats nothing, and no two ranks draw alike."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from lightning import LightningDataModule
+
+VALIDATION_BATCHES = 16
+
+
+class SeededDataModule(LightningDataModule):
+    """The loaders only count. `draw` makes the batch where the model is, after seeding torch, so dropout follows too."""
+
+    def __init__(self, batch_size: int, seed: int, validates: bool) -> None:
+        super().__init__()
+        self.batch_size, self.seed, self.validates = batch_size, seed, validates
+
+    def draw(self, split: str, device: torch.device) -> Any:
+        raise NotImplementedError
+
+    def train_dataloader(self) -> range:
+        assert self.trainer
+        return range(self.trainer.max_steps * self.trainer.accumulate_grad_batches)
+
+    def val_dataloader(self) -> range:
+        return range(VALIDATION_BATCHES)
+
+    def transfer_batch_to_device(self, batch: int, device: torch.device, dataloader_idx: int) -> Any:
+        trainer = self.trainer
+        assert trainer
+        if trainer.training:
+            place = [1, trainer.global_step, batch % trainer.accumulate_grad_batches, trainer.global_rank]
+        else:
+            place = [0, batch]  # the same on all ranks and at every check, so the values compare
+        seed = int(np.random.SeedSequence([self.seed, *place]).generate_state(1)[0])
+        torch.default_generator.manual_seed(seed)
+        if device.type != "cpu":
+            torch.manual_seed(seed)
+        return self.draw("train" if trainer.training else "val", device)

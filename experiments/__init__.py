@@ -1,0 +1,1 @@
+"""`python -m experiments.run`: configuration, and putting a run together."""

@@ -1,0 +1,108 @@
+"""Builds a config: the schema, then the shipped experiment, then the user's YAML, then `key=value`."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import Field, asdict, fields, is_dataclass
+from pathlib import Path
+from typing import Any, cast
+
+import yaml
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from experiments.schema import SCHEMAS, Config
+from scribal.errors import ScribalError, suggest
+
+SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("configs").glob("*.yaml"))}
+
+
+def load_config(name_or_yaml: str, overrides: Sequence[str] = ()) -> Config:
+    if name_or_yaml not in SHIPPED and not name_or_yaml.lower().endswith((".yaml", ".yml")):
+        raise ScribalError(f"There is no experiment '{name_or_yaml}'. {suggest(name_or_yaml, SHIPPED)}")
+    own = dict(flattened(read_yaml(SHIPPED.get(name_or_yaml) or Path(name_or_yaml).expanduser())))
+    if (name := str(own.get("experiment"))) not in SHIPPED:
+        raise ScribalError(
+            f"{name_or_yaml} needs a line 'experiment: NAME' naming one of {', '.join(SHIPPED)}. "
+            + (suggest(name, SHIPPED) if "experiment" in own else "")
+        )
+    shipped = dict(flattened(read_yaml(SHIPPED[name])))
+    schema = SCHEMAS[shipped["recipe"]]
+    known = {path: field for path, field, _ in keys_of(schema())}
+    values = shipped | own | dict(_parse_override(text, known) for text in overrides)
+    if (values["experiment"], values["recipe"]) != (name, shipped["recipe"]):
+        raise ScribalError("'experiment' and 'recipe' cannot be changed. Name the other experiment instead.")
+    tree = OmegaConf.structured(schema)
+    try:
+        for path, value in values.items():
+            if path not in known and not path.startswith("trainer."):
+                raise ScribalError(f"{name} has no key '{path}'. {_nearest_key(path, [*known, *shipped])}")
+            OmegaConf.update(tree, path, value, merge=False)
+        config = cast(Config, OmegaConf.to_object(tree))
+    except OmegaConfBaseException as error:
+        raise ScribalError(f"{error.full_key}: {str(error).splitlines()[0]}. See --help for its type.") from error
+    for path, field, value in keys_of(config):
+        _check_value(path, field, value)
+    config.check()
+    return config
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        content = OmegaConf.to_container(OmegaConf.create(path.read_text(encoding="utf-8-sig")))
+    except (OSError, ValueError, AssertionError, yaml.YAMLError, OmegaConfBaseException) as error:
+        raise ScribalError(f"Cannot read {path} as UTF-8 YAML: {error}") from error
+    if not isinstance(content, dict):
+        raise ScribalError(f"{path} must hold 'key: value' lines, not a list.")
+    return cast(dict[str, Any], content)
+
+
+def to_yaml(config: Config) -> str:
+    return OmegaConf.to_yaml(asdict(config))
+
+
+def flattened(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in tree.items():
+        if isinstance(value, dict):
+            yield from flattened(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def keys_of(section: Any, prefix: str = "") -> Iterator[tuple[str, Field[Any], Any]]:
+    """Each key's dotted path, field and value."""
+    for field in fields(section):
+        value = getattr(section, field.name)
+        if is_dataclass(value):
+            yield from keys_of(value, f"{prefix}{field.name}.")
+        else:
+            yield prefix + field.name, field, value
+
+
+def _parse_override(text: str, known: dict[str, Field[Any]]) -> tuple[str, Any]:
+    path, _, value = text.partition("=")
+    if not value or path.startswith("-"):
+        raise ScribalError(f"'{text}' is not of the form key=value. To unset a key, write key=null.")
+    if path in known and known[path].type in (str, str | None) and value != "null":
+        return path, value  # YAML would read a folder called 010 as 8, and one called 'no' as False
+    try:
+        return path, cast(dict[str, Any], OmegaConf.to_container(OmegaConf.from_dotlist([f"value={value}"])))["value"]
+    except (yaml.YAMLError, OmegaConfBaseException) as error:
+        raise ScribalError(f"Cannot read the value in '{text}'. Write a number, a word or a list like [a,b].") from error
+
+
+def _nearest_key(path: str, keys: list[str]) -> str:
+    in_other_section = [key for key in keys if key.rpartition(".")[2] == path.rpartition(".")[2]]
+    return suggest(path, in_other_section or keys)
+
+
+def _check_value(path: str, field: Field[Any], value: Any) -> None:
+    low, high, choices = (field.metadata[name] for name in ("low", "high", "choices"))
+    for item in value if isinstance(value, list) else [] if value is None else [value]:
+        if choices and item not in choices:
+            raise ScribalError(f"{path} cannot be '{item}'; it is one of {', '.join(choices)}. {suggest(item, choices)}")
+        if isinstance(item, float) and not math.isfinite(item):
+            raise ScribalError(f"{path} must be a finite number, not {item}.")
+        if low is not None and item < low:
+            raise ScribalError(f"{path} must be at least {low}, not {item}.")
+        if high is not None and item > high:
+            raise ScribalError(f"{path} must be at most {high}, not {item}.")

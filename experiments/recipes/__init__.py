@@ -1,0 +1,8 @@
+"""A recipe turns a config and its inputs into a `Plan`. Everything else about a run is the same for all."""
+
+from collections.abc import Callable
+
+from experiments.recipes import posm
+from experiments.recipes.plan import Plan
+
+RECIPES: dict[str, Callable[..., Plan]] = {"posm_pretrain": posm.pretrain, "posm_finetune": posm.finetune}

@@ -1,0 +1,99 @@
+"""POSM: pretraining by reconstruction, then a classifier on the first layers."""
+
+from dataclasses import asdict
+from functools import partial
+
+import torch
+
+from callbacks.figures import ReconstructionFigure
+from callbacks.tsne import TSNE
+from datamodules.stroke_windows import LabelledWindows, MaskedWindows
+from experiments.inputs import Inputs
+from experiments.recipes.plan import Outcome, Plan, Publish, classify_held_out
+from experiments.schema.posm import PosmFinetuneConfig, PosmPretrainConfig
+from lightning_modules.base import Optimiser
+from lightning_modules.classification import Classification
+from lightning_modules.reconstruction import Reconstruction
+from scribal.corpora.checks import reference_split
+from scribal.corpora.corpus import Corpus
+from scribal.corpora.manifest import documents
+from scribal.errors import ScribalError
+from scribal.evaluation.reconstruction import reconstruct
+from scribal.pen.masking import Masking
+from scribal.pen.networks import Classifier, Reconstructor, WindowNetwork
+from scribal.pen.windows import Windows
+
+SCORED_WINDOWS = 30_000
+
+
+def pretrain(config: PosmPretrainConfig, inputs: Inputs, publish: Publish) -> Plan:
+    data, corpus = config.data, inputs.corpus
+    model = Reconstructor(config.model.encoder, config.model.window)
+    if inputs.pretrained:
+        if inputs.pretrained.model.settings != model.settings:
+            raise ScribalError(f"model.pretrained must be a posm_pretrain bundle with the settings {model.settings}.")
+        model.load_state_dict(inputs.pretrained.model.state_dict())
+    masking = Masking(data.mask_fraction, data.mask_probability)
+    windows = {split: _windows(model, corpus, split, data.shift) for split in ("train", "val") if corpus.split(split)}
+
+    def evaluate(trained: Reconstructor) -> Outcome:
+        outcome = Outcome()
+        for split in filter(corpus.split, sorted(config.evaluation.splits)):
+            source = _windows(trained, corpus, split, data.shift)
+            errors = reconstruct(trained, source, masking, min(SCORED_WINDOWS, int(source.counts.sum()) * 3)).metrics()
+            outcome.metrics |= {f"{split}/{name}": value for name, value in errors.items()}
+            outcome.headlines.append(
+                f"{split.capitalize()}: mean squared error on masked values {errors['masked_mse']:.4f}; "
+                f"linear interpolation has {errors['interpolation_mse']:.4f}."
+            )
+        return outcome
+
+    every, shown = config.run.figures_every, "val" if "val" in windows else "train"
+    return Plan(
+        Reconstruction(model, Optimiser(**asdict(config.optimizer))),
+        MaskedWindows(windows, masking, data.views, data.batch_size, config.seed),
+        [ReconstructionFigure(_windows(model, corpus, shown, data.shift), masking, publish, every), TSNE(corpus, publish, every)],
+        evaluate,
+    )
+
+
+def finetune(config: PosmFinetuneConfig, inputs: Inputs, publish: Publish) -> Plan:
+    data, corpus, task = config.data, inputs.corpus, config.task
+    labels = sorted({getattr(sample, task) for sample in corpus.split("train")})
+    model = _classifier(config, inputs, labels)
+    validates = corpus.split("val") and reference_split(corpus, "val") == "train"
+    splits = ("train", "val") if validates else ("train",)
+    column = {label: index for index, label in enumerate(labels)}
+    targets = {
+        split: torch.tensor([column[getattr(files[0], task)] for files in documents(corpus.split(split)).values()])
+        for split in splits
+    }
+    windows = {split: _windows(model, corpus, split, data.s_train) for split in splits}
+    return Plan(
+        Classification(model, Optimiser(**asdict(config.optimizer)), config.model.label_smoothing),
+        LabelledWindows(windows, targets, data.batch_size, config.seed),
+        [TSNE(corpus, publish, config.run.figures_every)],
+        partial(classify_held_out, corpus=corpus, config=config),
+    )
+
+
+def _classifier(config: PosmFinetuneConfig, inputs: Inputs, labels: list[str]) -> Classifier:
+    wanted, source = config.model, inputs.pretrained.model if inputs.pretrained else None
+    shape = {name: value for name in ("encoder", "window") if (value := getattr(wanted, name))}
+    if source:
+        for name in ("encoder", "window"):
+            if shape.setdefault(name, source.settings[name]) != source.settings[name]:
+                raise ScribalError(f"model.{name} is {shape[name]}, but the bundle's is {source.settings[name]}. Unset it.")
+        if wanted.n_layers > len(source.encoder):
+            raise ScribalError(f"model.n_layers is {wanted.n_layers}, but the bundle has {len(source.encoder)} layers.")
+    model = Classifier(
+        labels, wanted.classifier, n_layers=wanted.n_layers, head_width=wanted.head_width,
+        shift=config.data.s_test, voting=wanted.voting, **shape,
+    )  # fmt: skip
+    if source:
+        model.start_from(source, wanted.trainable)
+    return model
+
+
+def _windows(model: WindowNetwork, corpus: Corpus, split: str, shift: int) -> Windows:
+    return model.windows(([corpus.read(f) for f in files] for files in documents(corpus.split(split)).values()), shift)

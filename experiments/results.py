@@ -1,0 +1,64 @@
+"""What a finished run leaves for people: figures, predictions, the report and the metrics."""
+
+from experiments.config import to_yaml
+from experiments.folder import RunFolder
+from experiments.inputs import Inputs
+from experiments.recipes.plan import Outcome
+from experiments.schema import Config
+from experiments.tracking import PREDICTION_COLUMNS
+from scribal.corpora.corpus import Corpus
+from scribal.corpora.manifest import documents
+from scribal.files import replacing, write_csv, write_json
+from scribal.reports.html import Table, write_report
+
+
+def write_results(folder: RunFolder, config: Config, inputs: Inputs, outcome: Outcome) -> None:
+    for figure in outcome.figures:
+        with replacing(folder.path / "figures" / f"{figure.name}.png") as draft:
+            draft.write_bytes(figure.png)
+    if outcome.predictions is not None:
+        write_csv(folder.path / "predictions.csv", PREDICTION_COLUMNS, outcome.predictions)
+    summary = _summary(config, inputs, outcome)
+    folder.add_to_record(summary=summary)
+    record = folder.record()
+    wrong = [row[1:4] for row in outcome.predictions or [] if row[0] == "document" and row[2] != row[3]]
+    software = [("commit", record["commit"]), ("data and split", folder.identity["data"]), *record["versions"].items()]
+    tables = [
+        _scores_table(outcome.metrics),
+        _data_table(inputs.corpus),
+        Table(f"Test documents answered wrongly ({len(wrong)})", ("document", "truth", "answer"), wrong, folded=True),
+        Table("All metrics", ("key", "value"), [(k, f"{v:.6g}") for k, v in outcome.metrics.items()], folded=True),
+        Table("Provenance", ("part", "version"), software, folded=True),
+    ]
+    title = config.experiment + ("" if config.data.path else " (synthetic writers)")
+    write_report(folder.report, title, summary, tables, outcome.figures, inputs.corpus.notes, to_yaml(config))
+    write_json(folder.metrics, outcome.metrics)
+
+
+def _summary(config: Config, inputs: Inputs, outcome: Outcome) -> list[str]:
+    lines = outcome.headlines or ["Nothing was scored: the data has no val or test items."]
+    if not config.data.path:
+        lines = [f"[synthetic] {line}" for line in lines] + ["Synthetic writers show that it runs, not how well."]
+    start = f"the pretrained model {config.model.pretrained}" if inputs.pretrained else "scratch"
+    steps, seconds = outcome.metrics["train/steps"], outcome.metrics["train/seconds"]
+    return [*lines, f"Trained from {start}: {steps} steps in {seconds:.0f} s.", f"Unreadable files: {inputs.corpus.unreadable}."]
+
+
+def _scores_table(metrics: dict[str, float]) -> Table:
+    rows: dict[str, dict[str, str]] = {}
+    for key, value in metrics.items():
+        if key.count("/") == 2:
+            scope, _, name = key.rpartition("/")
+            rows.setdefault(scope.replace("/", " "), {})[name] = f"{value:.2%}"
+    names = list(dict.fromkeys(name for row in rows.values() for name in row))
+    header = ["", *(name.replace("_", " ") for name in names)]
+    return Table("Results", header, [[scope, *(row.get(name, "") for name in names)] for scope, row in rows.items()])
+
+
+def _data_table(corpus: Corpus) -> Table:
+    rows = [
+        (split, len({s.writer for s in samples} - {""}), len(documents(samples)), len(samples))
+        for split in ("train", "val", "enroll", "test")
+        if (samples := corpus.split(split))
+    ]
+    return Table("Data", ("split", "writers", "documents", "files"), rows)

@@ -1,0 +1,6 @@
+"""Every configuration key, with its type, default, limits and help. Importing this does not import torch."""
+
+from experiments.schema.common import Config
+from experiments.schema.posm import PosmFinetuneConfig, PosmPretrainConfig
+
+SCHEMAS: dict[str, type[Config]] = {"posm_pretrain": PosmPretrainConfig, "posm_finetune": PosmFinetuneConfig}

@@ -1,0 +1,55 @@
+"""What all objectives share: AdamW with a warm-up and a cosine decay, and mixed precision."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from lightning import LightningModule
+from torch import Tensor
+
+from scribal.hardware import mixed_precision
+
+
+@dataclass(frozen=True)
+class Optimiser:
+    learning_rate: float = 1e-3
+    weight_decay: float = 0.0
+    warmup: float = 0.05  # share of the steps
+
+
+class Objective(LightningModule):
+    """Subclasses give `measure`. `model` is the part that outlives training, in the bundle."""
+
+    def __init__(self, model: Any, optimiser: Optimiser) -> None:
+        super().__init__()
+        self.model, self.optimiser = model, optimiser
+
+    def measure(self, batch: Any) -> dict[str, Tensor]:
+        """The batch's `loss`, and anything else worth a curve."""
+        raise NotImplementedError
+
+    def training_step(self, batch: Any) -> dict[str, Tensor]:
+        with mixed_precision(self.device):
+            values = self.measure(batch)
+        return {name: value if name == "loss" else value.detach() for name, value in values.items()}
+
+    def validation_step(self, batch: Any) -> dict[str, Tensor]:
+        return self.training_step(batch)
+
+    def configure_optimizers(self) -> Any:
+        weights, rest = [], []
+        for name, parameter in self.named_parameters():
+            if parameter.requires_grad:
+                (weights if parameter.ndim > 1 and "bias" not in name else rest).append(parameter)
+        optimizer = torch.optim.AdamW(
+            [{"params": weights, "weight_decay": self.optimiser.weight_decay}, {"params": rest, "weight_decay": 0.0}],
+            self.optimiser.learning_rate,
+            fused=True,
+        )
+        steps = self.trainer.max_steps
+        warmup = max(1.0, self.optimiser.warmup * steps)
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda step: min(1, (step + 1) / warmup) * (1 + math.cos(math.pi * step / steps)) / 2
+        )
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}

@@ -1,0 +1,1 @@
+"""Scribal tells who wrote a piece of handwriting, from pen trajectories or scanned pages."""

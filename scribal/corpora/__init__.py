@@ -1,0 +1,1 @@
+"""From files to training data: layout -> manifest -> split -> cache."""

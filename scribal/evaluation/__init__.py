@@ -1,0 +1,1 @@
+"""Scoring a model on the held-out splits of a corpus."""

@@ -1,0 +1,38 @@
+"""What every pen reader returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+X, Y, DT, STARTS_STROKE = range(4)  # the columns of `Ink.points`
+
+
+@dataclass(frozen=True)
+class Ink:
+    """The points where the pen touched the surface, in the order written."""
+
+    xy: np.ndarray  # (n, 2) in the file's units, y downward
+    seconds: np.ndarray | None  # (n,) float64, as stored: clocks jump and run backwards
+    starts_stroke: np.ndarray  # (n,) bool
+
+    def __post_init__(self) -> None:
+        if not len(self.xy):
+            raise ValueError("it holds no pen strokes")
+        channels = [self.xy] if self.seconds is None else [self.xy, self.seconds]
+        if not all((np.abs(channel) < 1e18).all() for channel in channels):
+            raise ValueError("it holds a value that is not a finite number")
+
+    def points(self) -> np.ndarray:
+        """(n, 4) float32: x, y, seconds since the previous point (NaN if unknown), and 1 where a stroke starts.
+
+        Intervals survive float32; clock readings would not.
+        """
+        intervals = np.full(len(self.xy), np.nan) if self.seconds is None else np.diff(self.seconds, prepend=np.nan)
+        return np.column_stack([self.xy, intervals, self.starts_stroke]).astype(np.float32)
+
+
+def stroke_starts(lengths: list[int]) -> np.ndarray:
+    """`Ink.starts_stroke` for strokes of these lengths; empty ones vanish."""
+    starts = np.zeros(sum(lengths) + 1, bool)
+    starts[np.cumsum([0, *lengths])] = True
+    return starts[:-1]

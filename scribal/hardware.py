@@ -1,0 +1,29 @@
+"""Fast paths, chosen by what the machine can do."""
+
+import ctypes
+import platform
+from functools import cache
+
+import torch
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 matrix products where the hardware has them; emulated ones are slower than float32."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device.type))
+
+
+@cache
+def _has_bfloat16(device_type: str) -> bool:
+    if device_type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    from llvmlite.binding import get_host_cpu_features
+
+    return device_type == "cpu" and get_host_cpu_features().get("avx512bf16", False)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc returning each step's buffers to the system: faulting them back in costs a fifth of a CPU step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        for option in (trim_threshold, mmap_threshold):
+            ctypes.CDLL(None).mallopt(option, 512 << 20)

@@ -1,0 +1,66 @@
+"""Bidirectional LSTMs as Keras builds them: (batch, steps, inputs) -> (batch, steps, 2 * units)."""
+
+import torch
+from torch import Tensor, nn
+
+
+def step_loop(x: Tensor, input_weights: Tensor, state_weights: Tensor, bias: Tensor) -> Tensor:
+    """The ReLU BLSTM by its definition, on any device.
+
+    Weights are (direction, inputs or units or 1, 4 * units), their gates in the order input,
+    forget, output, candidate.
+    """
+    both_ways = torch.stack([x, x.flip(1)]).permute(2, 0, 1, 3)
+    state = cell = x.new_zeros(2, len(x), state_weights.shape[1])
+    states = []
+    for drive in (both_ways @ input_weights + bias).unbind():
+        write, keep, show, new = torch.baddbmm(drive, state, state_weights).chunk(4, -1)
+        cell = keep.sigmoid() * cell + write.sigmoid() * new.relu()
+        state = show.sigmoid() * cell.relu()
+        states.append(state)
+    forward, backward = torch.stack(states, 2)
+    return torch.cat([forward, backward.flip(1)], -1)
+
+
+class ReluBLSTM(nn.Module):
+    """The paper's `32*relu`: ReLU where the usual cell has tanh. Its states are unbounded, so it stays in float32."""
+
+    def __init__(self, inputs: int, units: int) -> None:
+        super().__init__()
+        self.input_weights = nn.Parameter(torch.empty(2, inputs, 4 * units))
+        self.state_weights = nn.Parameter(torch.empty(2, units, 4 * units))
+        self.bias = nn.Parameter(torch.zeros(2, 1, 4 * units))
+        for direction in range(2):
+            nn.init.xavier_uniform_(self.input_weights.data[direction])
+            nn.init.orthogonal_(self.state_weights.data[direction])
+        self.bias.data[..., units : 2 * units] = 1
+
+    def forward(self, x: Tensor) -> Tensor:
+        arguments = x.to(self.bias.dtype), self.input_weights, self.state_weights, self.bias
+        with torch.autocast(x.device.type, enabled=False):
+            if x.is_cpu and self.bias.dtype == torch.float32:
+                from scribal.pen.kernels.cpu import relu_blstm  # importing Numba is slow, and only CPUs need it
+
+                return relu_blstm(*arguments)
+            return step_loop(*arguments)
+
+
+class TanhBLSTM(nn.Module):
+    """The usual cell, on the library's own kernels."""
+
+    def __init__(self, inputs: int, units: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(inputs, units, batch_first=True, bidirectional=True)
+        for name, bias in self.lstm.named_parameters():
+            if name.startswith("bias_ih"):
+                bias.data[units : 2 * units] = 1
+
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast(x.device.type, enabled=False):
+            return self.lstm(x)[0]
+
+
+def aggregate_state(states: Tensor) -> Tensor:
+    """Each direction's last state, side by side (section 3.2): (batch, steps, 2 * units) -> (batch, 2 * units)."""
+    units = states.shape[-1] // 2
+    return torch.cat([states[:, -1, :units], states[:, 0, units:]], -1)

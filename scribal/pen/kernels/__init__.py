@@ -1,0 +1,1 @@
+"""Fused kernels for the ReLU BLSTM, which no library offers."""

@@ -1,0 +1,75 @@
+"""Scaled windows (POSM sections 3.1.1, 3.1.2 and 5), cut a batch at a time from one flat array."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from scribal.formats.ink import DT, X, Y
+
+LONGEST_PAUSE = 2.0  # seconds; clocks jump, and a long rest would flatten the rest of its window
+NOMINAL_INTERVAL = 0.01  # seconds, where a file has no times and between files
+
+
+class Windows(nn.Module):
+    """Every chain of `chain` windows of `size` points that starts on a multiple of `shift` in a document.
+
+    A document is a sequence of files' `Ink.points`. Windows run across its files, and one that is
+    too short is padded by resting on its last point. It is a module so that `.to(device)` moves it.
+    """
+
+    values: Tensor
+    first: Tensor
+    counts: Tensor
+
+    def __init__(
+        self, documents: Iterable[Sequence[np.ndarray]], features: Sequence[str], size: int, shift: int, chain: int = 1
+    ) -> None:
+        super().__init__()
+        self.size, self.shift, self.chain = size, shift, chain
+        self.time_column = features.index("t") if "t" in features else None
+        tracks = [_track(np.concatenate(files), features, size * chain) for files in documents]
+        lengths = torch.tensor([len(track) for track in tracks])
+        self.register_buffer("values", torch.from_numpy(np.concatenate(tracks)))
+        self.register_buffer("first", lengths.cumsum(0) - lengths)
+        self.register_buffer("counts", (lengths - size * chain) // shift + 1)
+
+    def cut(self, document: Tensor, position: Tensor) -> Tensor:
+        """Chain number `position` of each `document`: (n, chain, size, features), each window scaled to [0, 1]."""
+        starts = self.first[document] + position * self.shift
+        chains = self.values.unfold(0, self.size * self.chain, 1)[starts].contiguous()
+        windows = chains.unflatten(-1, (self.chain, self.size))
+        if self.time_column is not None:
+            windows[:, self.time_column] = windows[:, self.time_column].cumsum(-1)
+        # Moving a window to the origin first, as the paper does, would not change the result.
+        low, high = windows.amin(-1, keepdim=True), windows.amax(-1, keepdim=True)
+        return ((windows - low) / (high - low).clamp_min(1e-12)).permute(0, 2, 3, 1).contiguous()
+
+    def draw(self, count: int, weights: Tensor) -> tuple[Tensor, Tensor]:
+        """Random chains, and their documents, which are chosen in proportion to `weights`."""
+        document = torch.multinomial(weights, count, replacement=True)
+        position = torch.randint(1 << 40, (count,), device=document.device) % self.counts[document]
+        return self.cut(document, position), document
+
+    def in_order(self, batch_size: int) -> Iterable[tuple[Tensor, Tensor]]:
+        """Every chain once, in batches, with its document."""
+        ends = self.counts.cumsum(0)
+        for numbers in torch.arange(int(ends[-1]), device=ends.device).split(batch_size):
+            document = torch.searchsorted(ends, numbers, right=True)
+            yield self.cut(document, numbers - (ends - self.counts)[document]), document
+
+
+def _track(points: np.ndarray, features: Sequence[str], least: int) -> np.ndarray:
+    """(points, features). The column for t holds intervals, which `cut` sums within each window."""
+    if (missing := least - len(points)) > 0:
+        points = np.pad(points, ((0, missing), (0, 0)), mode="edge")
+        points[-missing:, DT] = 0
+
+    def column(feature: str) -> np.ndarray:
+        if feature in ("t", "dt"):
+            return np.nan_to_num(points[:, DT], nan=NOMINAL_INTERVAL).clip(0, LONGEST_PAUSE)
+        values = points[:, X if feature.endswith("x") else Y]
+        return np.diff(values, prepend=values[0]) if feature.startswith("d") else values
+
+    return np.column_stack([column(feature) for feature in features]).astype(np.float32)

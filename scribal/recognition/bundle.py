@@ -1,0 +1,62 @@
+"""A bundle: a folder with a model's weights and a JSON spec. Opening one runs no code from it."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+
+from scribal.errors import ScribalError
+from scribal.files import digest, replacing, write_json
+from scribal.pen.networks import Classifier, Reconstructor
+
+FORMAT_VERSION = 1
+SPEC, WEIGHTS = "spec.json", "weights.safetensors"
+ARCHITECTURES: dict[str, Any] = {"posm_reconstructor": Reconstructor, "posm_classifier": Classifier}
+
+
+@dataclass(frozen=True)
+class Bundle:
+    model: Any  # one of ARCHITECTURES, in evaluation mode
+    provenance: dict[str, Any]
+    trained_on: frozenset[str]  # content digests, which keep these samples out of later scores
+    digest: str  # of the weights
+
+
+def save_bundle(folder: Path, model: Any, provenance: dict[str, Any], trained_on: set[str]) -> None:
+    weights = save({name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()})
+    with replacing(folder / WEIGHTS) as draft:
+        draft.write_bytes(weights)
+    spec = {
+        "format_version": FORMAT_VERSION,
+        "architecture": next(name for name, kind in ARCHITECTURES.items() if type(model) is kind),
+        "settings": model.settings,
+        "weights_digest": digest(weights),
+        "provenance": provenance,
+        "trained_on": sorted(trained_on),
+    }
+    write_json(folder / SPEC, spec)
+
+
+def load_bundle(folder: Path | str) -> Bundle:
+    """`folder` is a bundle, or a run's folder with one in `model/`."""
+    folder = Path(folder).expanduser()
+    if (folder / "model" / SPEC).is_file():
+        folder /= "model"
+    if not (folder / SPEC).is_file():
+        raise ScribalError(f"{folder} is not a bundle: it has no {SPEC}. Give the 'model' folder of a finished run.")
+    try:
+        spec = json.loads((folder / SPEC).read_bytes())
+        if spec["format_version"] > FORMAT_VERSION:
+            raise ScribalError(f"{folder} was written by a newer Scribal. Upgrade to open it.")
+        if digest((folder / WEIGHTS).read_bytes()) != spec["weights_digest"]:
+            raise ValueError(f"{WEIGHTS} is not the file that {SPEC} describes")
+        with torch.device("meta"):  # sizes in the spec cost nothing until the weights bear them out
+            model = ARCHITECTURES[spec["architecture"]](**spec["settings"])
+        model.load_state_dict(load_file(folder / WEIGHTS), assign=True)
+        return Bundle(model.eval(), dict(spec["provenance"]), frozenset(spec["trained_on"]), spec["weights_digest"])
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
+        raise ScribalError(f"The bundle {folder} is damaged ({error!r}). Copy or export it again.") from error

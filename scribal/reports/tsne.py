@@ -1,0 +1,40 @@
+"""A t-SNE map of embeddings, coloured by writer. It names nobody."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.manifold import TSNE
+
+from scribal.corpora.corpus import Corpus
+from scribal.corpora.manifest import grouped
+from scribal.evaluation.items import Item, measure
+from scribal.reports.figure import Figure, canvas, png
+
+WRITERS, FILES_EACH = 10, 10
+
+
+def tsne_figure(model: Any, corpus: Corpus, name: str = "tsne") -> Figure:
+    """Files of the writers who have most, from `train` and `val`: choices made on this picture must not see `test`."""
+    writers = sorted(grouped(corpus.split("val") + corpus.split("train"), lambda s: s.writer).values(), key=len)
+    shown = [files[: FILES_EACH * WRITERS // len(writers[-WRITERS:])] for files in writers[-WRITERS:]]
+    vectors = measure(model.embed, [Item(s.path, (s,)) for files in shown for s in files], corpus, "t-SNE")
+    colours = np.repeat(np.arange(len(shown)), [len(files) for files in shown])
+    figure, (panel,) = canvas(1, 1, 6, 4)
+    panel.set(xticks=[], yticks=[])
+    if (places := project(vectors)) is None:
+        problem = "Too few files to map" if len(vectors) < 4 else "The embeddings are identical or not finite"
+        panel.text(0.5, 0.5, problem, ha="center")
+    else:
+        forged = np.array([sample.forged for files in shown for sample in files])
+        for marker, chosen in (("o", ~forged), ("x", forged)):
+            if chosen.any():
+                panel.scatter(*places[chosen].T, c=colours[chosen], marker=marker, cmap="tab10", vmin=0, vmax=9, s=28)
+    caption = "t-SNE of training and validation files, one colour a writer; a cross is a file marked as forged."
+    return Figure(name, caption, png(figure))
+
+
+def project(vectors: np.ndarray) -> np.ndarray | None:
+    """None where t-SNE cannot run: on a collapsed encoder's vectors it would crash the process."""
+    if len(vectors) < 4 or not np.isfinite(vectors).all() or vectors.std(0).max() < 1e-6:
+        return None
+    return TSNE(perplexity=min(15, (len(vectors) - 1) / 3), method="exact", random_state=0).fit_transform(vectors)
