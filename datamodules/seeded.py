@@ -15,6 +15,7 @@ class SeededDataModule(LightningDataModule):
     def __init__(self, batch_size: int, seed: int, validates: bool) -> None:
         super().__init__()
         self.batch_size, self.seed, self.validates = batch_size, seed, validates
+        self.shared_rng = np.random.default_rng(seed)  # for the choices that all ranks must make alike
 
     def draw(self, split: str, device: torch.device) -> Any:
         raise NotImplementedError
@@ -30,10 +31,11 @@ class SeededDataModule(LightningDataModule):
         trainer = self.trainer
         assert trainer
         if trainer.training:
-            place = [1, trainer.global_step, batch % trainer.accumulate_grad_batches, trainer.global_rank]
+            place, rank = [1, trainer.global_step, batch % trainer.accumulate_grad_batches], trainer.global_rank
         else:
-            place = [0, batch]  # the same on all ranks and at every check, so the values compare
-        seed = int(np.random.SeedSequence([self.seed, *place]).generate_state(1)[0])
+            place, rank = [0, 0, batch], 0  # the same on all ranks and at every check, so the values compare
+        self.shared_rng = np.random.default_rng([self.seed, *place])
+        seed = int(self.shared_rng.integers(2**31)) + rank
         torch.default_generator.manual_seed(seed)
         if device.type != "cpu":
             torch.manual_seed(seed)

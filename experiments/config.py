@@ -87,7 +87,9 @@ def _parse_override(text: str, known: dict[str, Field[Any]]) -> tuple[str, Any]:
     try:
         return path, cast(dict[str, Any], OmegaConf.to_container(OmegaConf.from_dotlist([f"value={value}"])))["value"]
     except (yaml.YAMLError, OmegaConfBaseException) as error:
-        raise ScribalError(f"Cannot read the value in '{text}'. Write a number, a word or a list like [a,b].") from error
+        raise ScribalError(
+            f"Cannot read the value in '{text}'. Write a number, a word or a list like [a,b]."
+        ) from error
 
 
 def _nearest_key(path: str, keys: list[str]) -> str:
@@ -99,7 +101,9 @@ def _check_value(path: str, field: Field[Any], value: Any) -> None:
     low, high, choices = (field.metadata[name] for name in ("low", "high", "choices"))
     for item in value if isinstance(value, list) else [] if value is None else [value]:
         if choices and item not in choices:
-            raise ScribalError(f"{path} cannot be '{item}'; it is one of {', '.join(choices)}. {suggest(item, choices)}")
+            raise ScribalError(
+                f"{path} cannot be '{item}'; it is one of {', '.join(choices)}. {suggest(item, choices)}"
+            )
         if isinstance(item, float) and not math.isfinite(item):
             raise ScribalError(f"{path} must be a finite number, not {item}.")
         if low is not None and item < low:

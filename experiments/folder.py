@@ -55,7 +55,9 @@ class RunFolder:
             self.path.mkdir(parents=True, exist_ok=True)
             lock.acquire()
         except Timeout as error:
-            raise ScribalError(f"Another process is running in {self.path}. Wait, or choose another run.dir.") from error
+            raise ScribalError(
+                f"Another process is running in {self.path}. Wait, or choose another run.dir."
+            ) from error
         except OSError as error:
             raise ScribalError(f"Cannot write to {self.path}: {error.strerror}. Choose another run.dir.") from error
         try:
@@ -74,12 +76,16 @@ class RunFolder:
             if changed := [key for key in before | self.identity if before.get(key) != self.identity.get(key)]:
                 raise ScribalError(f"{self.path} holds a run with other {', '.join(changed)}. Choose another run.dir.")
         elif present:
-            raise ScribalError(f"{self.path} already holds {present[0]}, which is not this run's. Choose another run.dir.")
+            raise ScribalError(
+                f"{self.path} already holds {present[0]}, which is not this run's. Choose another run.dir."
+            )
 
 
 def _software() -> dict[str, Any]:
     source, commit = Path(__file__).parents[1], None
     if (source / ".git").exists():
-        described = subprocess.run("git describe --always --dirty", shell=True, cwd=source, capture_output=True, text=True)
+        described = subprocess.run(
+            "git describe --always --dirty", shell=True, cwd=source, capture_output=True, text=True
+        )
         commit = described.stdout.strip() or None
     return {"commit": commit, "versions": {name: metadata.version(name) for name in ("scribal", *_PACKAGES)}}

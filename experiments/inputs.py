@@ -4,9 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from experiments.schema import Config
+from experiments.schema.sherlock import PageData
 from scribal.corpora.checks import without_seen, without_unanswerable
 from scribal.corpora.corpus import Corpus, decode_pen, load_corpus
+from scribal.corpora.corruption import damaged, forged
+from scribal.corpora.fha import cropped, spliced
 from scribal.corpora.layouts import expected_layout, find_manifest
+from scribal.corpora.pages import corpus_scale, load_pages
 from scribal.corpora.splits import TRAITS, split_for, with_labelled_documents
 from scribal.corpora.synthetic import synthetic_corpus
 from scribal.errors import ScribalError
@@ -17,6 +21,8 @@ from scribal.recognition.bundle import Bundle, load_bundle
 class Inputs:
     corpus: Corpus
     pretrained: Bundle | None
+    trained_on: frozenset[str]  # the contents of the training files, before any splicing or damage
+    scale: float = 1.0  # of pages
 
 
 def load_inputs(config: Config) -> Inputs:
@@ -29,7 +35,11 @@ def load_inputs(config: Config) -> Inputs:
         )
     source = Path(data.path).expanduser() if data.path else synthetic_corpus(config.kind, data.synthetic_writers)
     manifest = split_for(find_manifest(source, config.kind, data.corpus), task, data.split_seed)
-    corpus = load_corpus(manifest, decode_pen, "pen")
+    if isinstance(data, PageData):
+        scale = data.scale or corpus_scale(manifest)
+        corpus = load_pages(manifest, scale)
+    else:
+        scale, corpus = 1.0, load_corpus(manifest, decode_pen, "pen")
     if not corpus.split("train") and task not in TRAITS:
         raise _unusable(corpus, f"{source} leaves nothing to train on.", expected_layout(config.kind, data.corpus))
     if count := getattr(data, "labelled_documents", None):
@@ -41,7 +51,19 @@ def load_inputs(config: Config) -> Inputs:
         if len({getattr(sample, task) for sample in corpus.split("train")}) < 2:
             remedy = f"Give a manifest with a '{task}' column, or a corpus that has these labels."
             raise _unusable(corpus, f"{source} has fewer than two different {task} labels to train on.", remedy)
-    return Inputs(corpus, pretrained)
+    trained_on = frozenset(sample.content for sample in corpus.split("train"))
+    trained_on |= pretrained.trained_on if pretrained else frozenset()
+    return Inputs(_derived(corpus, data) if isinstance(data, PageData) else corpus, pretrained, trained_on, scale)
+
+
+def _derived(corpus: Corpus, data: PageData) -> Corpus:
+    if data.fha == "splice":
+        corpus = spliced(corpus, data.fha_pages, data.fha_lines, data.corruption_seed)
+    elif data.fha == "crop":
+        corpus = cropped(corpus, data.fha_lines)
+    if forgery := getattr(data, "forgery", 0):
+        corpus = forged(corpus, forgery, data.corruption_seed)
+    return damaged(corpus, data.damage, data.corruption_seed) if data.damage else corpus
 
 
 def _unusable(corpus: Corpus, problem: str, remedy: str) -> ScribalError:

@@ -25,7 +25,7 @@ from experiments.tracking import Tracker
 from experiments.trainer import build_trainer, check_trainer
 from scribal.errors import ScribalError
 from scribal.hardware import keep_freed_memory
-from scribal.recognition.bundle import load_bundle, save_bundle
+from scribal.recognition.bundle import WEIGHTS, load_bundle, save_bundle
 from scribal.reports.figure import curves_figure
 
 
@@ -85,13 +85,16 @@ def _train_and_report(config: Config, inputs: Inputs, folder: RunFolder) -> None
         trainer.fit(plan.objective, datamodule=plan.data, ckpt_path=resume, weights_only=True)
         if trainer.is_global_zero:
             outcome = _export_and_evaluate(config, inputs, folder, plan, trainer)
-            samples = trainer.global_step * trainer.accumulate_grad_batches * trainer.world_size * config.data.batch_size
+            samples = (
+                trainer.global_step * trainer.accumulate_grad_batches * trainer.world_size * config.data.batch_size
+            )
             outcome.figures.append(curves_figure(history.curves))
             outcome.metrics |= {
                 "train/loss": history.curves["train/loss"][-1][1],
                 "train/steps": trainer.global_step,
                 "train/seconds": history.seconds,
                 "train/samples_per_second": samples / history.seconds,
+                "model_megabytes": (folder.bundle / WEIGHTS).stat().st_size / 1e6,
                 "resumed_from_step": saver.resumed_from_step,
             }
             tracker.record(outcome, trainer.global_step)
@@ -99,12 +102,10 @@ def _train_and_report(config: Config, inputs: Inputs, folder: RunFolder) -> None
 
 
 def _export_and_evaluate(config: Config, inputs: Inputs, folder: RunFolder, plan: Plan, trainer: Trainer) -> Outcome:
-    seen = {sample.content for sample in inputs.corpus.split("train")}
-    seen |= inputs.pretrained.trained_on if inputs.pretrained else set()
     record = folder.record()
     provenance = {name: record[name] for name in ("identity", "commit", "versions")}
     provenance |= {"steps": trainer.global_step, "synthetic": not config.data.path}
-    save_bundle(folder.bundle, plan.objective.model, provenance, seen)
+    save_bundle(folder.bundle, plan.objective.model, provenance, inputs.trained_on)
     model = load_bundle(folder.bundle).model.to(trainer.strategy.root_device)
     outcome = plan.evaluate(model)
     outcome.figures += [callback.draw(model) for callback in plan.callbacks if isinstance(callback, PeriodicFigure)]

@@ -10,8 +10,8 @@ from experiments.schema import Config
 from scribal.errors import ScribalError
 from scribal.recognition.bundle import SPEC, load_bundle
 
-_SAME_DATA = ("path", "corpus", "split_seed", "synthetic_writers")
-_SAME_MODEL = ("encoder", "window")
+_SAME_DATA = ("path", "corpus", "split_seed", "synthetic_writers", "scale", "fha", "fha_pages", "fha_lines", "damage")
+_SAME_MODEL = ("encoder", "window", "backbone", "patch_size", "energy_operator")
 
 
 def matching_pretraining(config: Config) -> Config:

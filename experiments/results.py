@@ -31,7 +31,9 @@ def write_results(folder: RunFolder, config: Config, inputs: Inputs, outcome: Ou
         Table("Provenance", ("part", "version"), software, folded=True),
     ]
     title = config.experiment + ("" if config.data.path else " (synthetic writers)")
-    write_report(folder.report, title, summary, tables, outcome.figures, inputs.corpus.notes, to_yaml(config))
+    write_report(
+        folder.report, title, summary, tables, outcome.figures, [*inputs.corpus.notes, *outcome.notes], to_yaml(config)
+    )
     write_json(folder.metrics, outcome.metrics)
 
 
@@ -41,7 +43,11 @@ def _summary(config: Config, inputs: Inputs, outcome: Outcome) -> list[str]:
         lines = [f"[synthetic] {line}" for line in lines] + ["Synthetic writers show that it runs, not how well."]
     start = f"the pretrained model {config.model.pretrained}" if inputs.pretrained else "scratch"
     steps, seconds = outcome.metrics["train/steps"], outcome.metrics["train/seconds"]
-    return [*lines, f"Trained from {start}: {steps} steps in {seconds:.0f} s.", f"Unreadable files: {inputs.corpus.unreadable}."]
+    return [
+        *lines,
+        f"Trained from {start}: {steps} steps in {seconds:.0f} s.",
+        f"Unreadable files: {inputs.corpus.unreadable}.",
+    ]
 
 
 def _scores_table(metrics: dict[str, float]) -> Table:

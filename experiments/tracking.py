@@ -57,7 +57,9 @@ class Tracker:
         for figure in outcome.figures:
             self.publish(figure, step)
         if outcome.predictions and self.config.wandb.share_private:
-            self.logger.log_table("predictions", list(PREDICTION_COLUMNS), [list(r) for r in outcome.predictions], step=step)
+            self.logger.log_table(
+                "predictions", list(PREDICTION_COLUMNS), [list(r) for r in outcome.predictions], step=step
+            )
 
     def finish(self, succeeded: bool) -> None:
         if self.logger:

@@ -2,7 +2,12 @@
 
 from collections.abc import Callable
 
-from experiments.recipes import posm
+from experiments.recipes import posm, sherlock
 from experiments.recipes.plan import Plan
 
-RECIPES: dict[str, Callable[..., Plan]] = {"posm_pretrain": posm.pretrain, "posm_finetune": posm.finetune}
+RECIPES: dict[str, Callable[..., Plan]] = {
+    "posm_pretrain": posm.pretrain,
+    "posm_finetune": posm.finetune,
+    "sherlock_pretrain": sherlock.pretrain,
+    "sherlock_finetune": sherlock.finetune,
+}

@@ -9,7 +9,7 @@ from callbacks.figures import ReconstructionFigure
 from callbacks.tsne import TSNE
 from datamodules.stroke_windows import LabelledWindows, MaskedWindows
 from experiments.inputs import Inputs
-from experiments.recipes.plan import Outcome, Plan, Publish, classify_held_out
+from experiments.recipes.plan import Outcome, Plan, Publish, classify_held_out, inherited
 from experiments.schema.posm import PosmFinetuneConfig, PosmPretrainConfig
 from lightning_modules.base import Optimiser
 from lightning_modules.classification import Classification
@@ -52,7 +52,10 @@ def pretrain(config: PosmPretrainConfig, inputs: Inputs, publish: Publish) -> Pl
     return Plan(
         Reconstruction(model, Optimiser(**asdict(config.optimizer))),
         MaskedWindows(windows, masking, data.views, data.batch_size, config.seed),
-        [ReconstructionFigure(_windows(model, corpus, shown, data.shift), masking, publish, every), TSNE(corpus, publish, every)],
+        [
+            ReconstructionFigure(_windows(model, corpus, shown, data.shift), masking, publish, every),
+            TSNE(corpus, publish, every),
+        ],
         evaluate,
     )
 
@@ -79,13 +82,9 @@ def finetune(config: PosmFinetuneConfig, inputs: Inputs, publish: Publish) -> Pl
 
 def _classifier(config: PosmFinetuneConfig, inputs: Inputs, labels: list[str]) -> Classifier:
     wanted, source = config.model, inputs.pretrained.model if inputs.pretrained else None
-    shape = {name: value for name in ("encoder", "window") if (value := getattr(wanted, name))}
-    if source:
-        for name in ("encoder", "window"):
-            if shape.setdefault(name, source.settings[name]) != source.settings[name]:
-                raise ScribalError(f"model.{name} is {shape[name]}, but the bundle's is {source.settings[name]}. Unset it.")
-        if wanted.n_layers > len(source.encoder):
-            raise ScribalError(f"model.n_layers is {wanted.n_layers}, but the bundle has {len(source.encoder)} layers.")
+    shape = inherited(wanted, inputs.pretrained, ("encoder", "window"))
+    if source and wanted.n_layers > len(source.encoder):
+        raise ScribalError(f"model.n_layers is {wanted.n_layers}, but the bundle has {len(source.encoder)} layers.")
     model = Classifier(
         labels, wanted.classifier, n_layers=wanted.n_layers, head_width=wanted.head_width,
         shift=config.data.s_test, voting=wanted.voting, **shape,

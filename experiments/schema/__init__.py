@@ -2,5 +2,11 @@
 
 from experiments.schema.common import Config
 from experiments.schema.posm import PosmFinetuneConfig, PosmPretrainConfig
+from experiments.schema.sherlock import SherlockFinetuneConfig, SherlockPretrainConfig
 
-SCHEMAS: dict[str, type[Config]] = {"posm_pretrain": PosmPretrainConfig, "posm_finetune": PosmFinetuneConfig}
+SCHEMAS: dict[str, type[Config]] = {
+    "posm_pretrain": PosmPretrainConfig,
+    "posm_finetune": PosmFinetuneConfig,
+    "sherlock_pretrain": SherlockPretrainConfig,
+    "sherlock_finetune": SherlockFinetuneConfig,
+}

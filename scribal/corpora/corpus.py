@@ -38,7 +38,7 @@ def load_corpus(manifest: Manifest, decode: Decoder, variant: str) -> Corpus:
     samples = sorted(manifest.samples, key=lambda sample: id_order(sample.path))
     cache = cached(
         name=digest(str(root), variant, [sample.path for sample in samples]),
-        stamp=digest([(_file_stamp(root / sample.path), sample.box) for sample in samples]),
+        stamp=digest([(_file_stamp(root / sample.path), sample.box, sample.printed) for sample in samples]),
         items=samples,
         make=lambda sample: decode(root / sample.path, sample),
         doing="Reading",

@@ -34,6 +34,7 @@ class Sample:
     handedness: str = ""
     forged: bool = False
     box: tuple[int, int, int, int] | None = None  # left, top, right, bottom of the handwriting on a form
+    printed: bool = False  # a form with printed text, whose box is not known
     content: str = ""  # a digest of the points or pixels, once they are read
 
     def __post_init__(self) -> None:

@@ -16,7 +16,9 @@ def split_for(manifest: Manifest, task: str | None, seed: int | None = None) -> 
     given = any(sample.split for sample in manifest.samples)
     if given:
         manifest = manifest.without((s for s in manifest.samples if not s.split), "Files with no split, left out")
-    else:
+    forgeries = (sample for sample in manifest.samples if sample.forged and sample.split != "train")
+    manifest = manifest.without(forgeries, "Files marked as forged and not given to train, left out")
+    if not given:
         manifest = _by_document(manifest, seed)
     if task in TRAITS:
         return _by_writer(manifest, task, seed, given)
@@ -55,7 +57,9 @@ def _by_writer(manifest: Manifest, trait: str, seed: int | None, given: bool = F
         f"Writers with no {trait} label, left out",
         name=lambda sample: sample.writer or sample.path,
     )
-    classes = [_ordered({s.writer for s in own}, seed) for own in grouped(labelled, lambda s: getattr(s, trait)).values()]
+    classes = [
+        _ordered({s.writer for s in own}, seed) for own in grouped(labelled, lambda s: getattr(s, trait)).values()
+    ]
     if trait == "gender":
         classes = [names[: min(map(len, classes))] for names in classes]
     kept: list[Sample] = []

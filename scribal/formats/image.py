@@ -2,24 +2,38 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageSequence
+from PIL.TiffImagePlugin import TiffImageFile
 
 from scribal.errors import UnreadableFile
 
 MAX_PIXELS = 170_000_000  # A4 at 1200 dpi has 139 million
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
+_SUBFILE_TYPE = 254
 
 
 def read_page(path: Path | str) -> np.ndarray:
     """(height, width) uint8, upright, on white where the file is transparent."""
     with _opened(Path(path)) as image:
-        if image.format == "TIFF" and (pages := getattr(image, "n_frames", 1)) > 1:
+        if (pages := _count_pages(image)) > 1:
             raise UnreadableFile(path, f"it holds {pages} pages; save each as a file of its own")
         return _grey(ImageOps.exif_transpose(image))
+
+
+def _count_pages(image: Image.Image) -> int:
+    """A TIFF's thumbnails are not pages, nor is the empty directory that ends CVL's files."""
+    if not isinstance(image, TiffImageFile):
+        return 1
+    pages = 0
+    with suppress(TypeError):
+        for frame in ImageSequence.Iterator(image):
+            pages += not frame.tag_v2.get(_SUBFILE_TYPE, 0) & 1  # type: ignore[attr-defined]
+    image.seek(0)
+    return pages
 
 
 @contextmanager

@@ -32,7 +32,9 @@ def _rows(path: Path, text: str, separator: str, required: str) -> list[tuple[in
     rows = []
     for cells in lines:
         if any(cells[len(header) :]):
-            raise UnreadableFile(path, f"line {reader.line_num} has more cells than the header; quote any '{separator}'")
+            raise UnreadableFile(
+                path, f"line {reader.line_num} has more cells than the header; quote any '{separator}'"
+            )
         if any(cells) and [cell.lower() for cell in cells] != header:
             rows.append((reader.line_num, dict(zip(header, cells + [""] * len(header), strict=False))))
     return rows

@@ -1,6 +1,7 @@
 """POSM's two networks. Each is rebuilt from its `settings`, which a bundle stores."""
 
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from scribal.formats import read_ink
 from scribal.hardware import mixed_precision
 from scribal.pen.blstm import ReluBLSTM, TanhBLSTM, aggregate_state
 from scribal.pen.masking import MASKED
@@ -29,6 +31,9 @@ class WindowNetwork(nn.Module):
 
     def windows(self, documents: Iterable[Sequence[np.ndarray]], shift: int) -> Windows:
         return Windows(documents, self.preset.features, self.window, shift, self.chain)
+
+    def read(self, path: Path | str) -> np.ndarray:
+        return read_ink(path).points()
 
     def describe(self, chains: Tensor) -> Tensor:
         """One vector for each of (batch, chain, window, features)."""

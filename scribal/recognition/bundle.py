@@ -11,11 +11,18 @@ from safetensors.torch import load_file, save
 
 from scribal.errors import ScribalError
 from scribal.files import digest, replacing, write_json
+from scribal.pages.classifier import PageClassifier
+from scribal.pages.encoder import PageEncoder
 from scribal.pen.networks import Classifier, Reconstructor
 
 FORMAT_VERSION = 1
 SPEC, WEIGHTS = "spec.json", "weights.safetensors"
-ARCHITECTURES: dict[str, Any] = {"posm_reconstructor": Reconstructor, "posm_classifier": Classifier}
+ARCHITECTURES: dict[str, Any] = {
+    "posm_reconstructor": Reconstructor,
+    "posm_classifier": Classifier,
+    "sherlock_encoder": PageEncoder,
+    "sherlock_classifier": PageClassifier,
+}
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,7 @@ class Bundle:
     digest: str  # of the weights
 
 
-def save_bundle(folder: Path, model: Any, provenance: dict[str, Any], trained_on: set[str]) -> None:
+def save_bundle(folder: Path, model: Any, provenance: dict[str, Any], trained_on: frozenset[str]) -> None:
     weights = save({name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()})
     with replacing(folder / WEIGHTS) as draft:
         draft.write_bytes(weights)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scribal.corpora.checks import without_contradictions
-from scribal.corpora.layouts import folders, pen
+from scribal.corpora.layouts import folders, pages, pen
 from scribal.corpora.layouts.listing import Listing
 from scribal.corpora.manifest import Manifest, read_manifest
 from scribal.errors import ScribalError, suggest
@@ -18,6 +18,7 @@ class Layout:
     read: Callable[[Listing], Manifest]
     kind: Kind | None = None  # None: either
     telltale: str | None = None  # a pattern that only this corpus's paths match
+    signs: tuple[str, ...] = ()  # if users' own files might match too: words, one of which the corpus's paths hold
 
 
 LAYOUTS = {
@@ -25,6 +26,13 @@ LAYOUTS = {
     "casia": Layout(pen.casia, "pen", pen.CASIA_FILE),
     "casia-chinese": Layout(pen.casia_chinese, "pen"),
     "inkml": Layout(pen.inkml, "pen"),
+    "iam": Layout(pages.iam, "page", pages.IAM_FILE),
+    "cvl": Layout(pages.cvl, "page", pages.CVL_FILE, ("cvl", "-cropped")),
+    "cedar": Layout(pages.cedar, "page", pages.CEDAR_FILE, ("cedar", "_num")),
+    "cedar-signatures": Layout(pages.cedar_signatures, "page", pages.CEDAR_SIGNATURE),
+    "quwi": Layout(pages.quwi, "page", pages.NUMBERED_PAGE, ("quwi",)),
+    "icdar2013": Layout(pages.icdar2013, "page", pages.NUMBERED_PAGE, ("icdar", "train_answers.csv")),
+    "en-ha": Layout(folders.writer_folders, "page"),
     "writers": Layout(folders.writer_folders),
     "unlabelled": Layout(folders.unlabelled),
 }
@@ -32,6 +40,9 @@ LAYOUTS = {
 
 def find_manifest(path: Path, kind: Kind, layout: str | None = None) -> Manifest:
     """The samples of a manifest file or a corpus folder, less those with contradictory labels."""
+    valid = [name for name, known in LAYOUTS.items() if known.kind in (kind, None)]
+    if layout and layout not in valid:
+        raise ScribalError(f"There is no {kind} corpus called '{layout}'. {suggest(layout, valid)}")
     if not path.exists():
         raise ScribalError(f"{path} does not exist. {expected_layout(kind, layout)}")
     if path.is_file():
@@ -40,19 +51,31 @@ def find_manifest(path: Path, kind: Kind, layout: str | None = None) -> Manifest
         manifest = read_manifest(path)
     else:
         listing = Listing.of(path, kind)
-        layout = layout or _recognise(listing)
-        if layout not in (valid := [name for name, known in LAYOUTS.items() if known.kind in (kind, None)]):
-            raise ScribalError(f"There is no {kind} corpus called '{layout}'. {suggest(layout, valid)}")
-        manifest = LAYOUTS[layout].read(listing)
-        layout = layout if listing.samples else None
-    return require_samples(without_contradictions(manifest), path, kind, layout)
-
-
-def require_samples(manifest: Manifest, path: Path, kind: Kind, layout: str | None) -> Manifest:
+        named, layout = layout, layout or _recognise(listing)
+        manifest = (
+            LAYOUTS[layout].read(listing).noting(f"The folder was read as '{layout}'; data.corpus names another layout")
+        )
+        layout = layout if listing.samples else named
+    manifest = without_contradictions(manifest)
     if not manifest.samples:
-        causes = "".join(f"\n  {note}" for note in manifest.notes)
+        causes = "".join(f"\n  {note}" for note in manifest.notes if note.names)
         raise ScribalError(f"{path} holds no usable {kind} samples.{causes}\n{expected_layout(kind, layout)}")
     return manifest
+
+
+def describe_source(path: Path, layout: str | None = None) -> tuple[Kind, str]:
+    """Whether a folder or manifest holds mostly pen files or pages, and which corpus their names point to."""
+    if path.is_file():
+        paths = [sample.path for sample in read_manifest(path).samples]
+        listings = [Listing(path.parent, kind, [p for p in paths if kind_of(p) == kind], []) for kind in SUFFIXES]
+    else:
+        listings = [Listing.of(path, kind) for kind in SUFFIXES]
+    listing = max(listings, key=lambda listing: len(listing.samples))
+    if not listing.samples:
+        raise ScribalError(f"{path} holds no pen files or pages. Give a corpus folder or a manifest.")
+    layout = layout or _recognise(listing)
+    chinese = layout == "casia" and all("chinese" in m["folder"].lower() for _, m in listing.matching(pen.CASIA_FILE))
+    return listing.kind, "casia-chinese" if chinese else layout
 
 
 def expected_layout(kind: Kind, layout: str | None) -> str:
@@ -66,8 +89,10 @@ def expected_layout(kind: Kind, layout: str | None) -> str:
 
 
 def _recognise(listing: Listing) -> str:
+    paths = "\n".join([*listing.root.resolve().parts[-2:], *listing.samples, *listing.others]).lower()
     for name, layout in LAYOUTS.items():
-        if layout.kind == listing.kind and layout.telltale and listing.matching(layout.telltale):
+        signed = not layout.signs or any(sign in paths for sign in layout.signs)
+        if layout.kind == listing.kind and layout.telltale and signed and listing.matching(layout.telltale):
             return name
     if folders.has_writer_folders(listing):
         return "writers"

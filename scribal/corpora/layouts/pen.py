@@ -31,7 +31,9 @@ def iam_ondb(listing: Listing) -> Manifest:
     manifest = Manifest(listing.root, samples)
     if not writers:
         return manifest.noting("No forms.txt was found, so the writers are unknown")
-    return manifest.without((s for s in samples if not s.writer), "Forms with no writer, left out", lambda s: s.document)
+    return manifest.without(
+        (s for s in samples if not s.writer), "Forms with no writer, left out", lambda s: s.document
+    )
 
 
 def _iam_traits(listing: Listing) -> dict[str, tuple[str, str]]:
@@ -70,7 +72,9 @@ def _casia(listing: Listing, chinese: bool) -> Manifest:
     folders = sorted({folder for _, folder, _ in files})
     fixed = [folder for folder in folders if "same" in folder]
     if len(folders) > 2 and not fixed:
-        raise ScribalError(f"{listing.root}: which of {folders} holds the fixed text? Put 'same' in that folder's name.")
+        raise ScribalError(
+            f"{listing.root}: which of {folders} holds the fixed text? Put 'same' in that folder's name."
+        )
     tested = fixed or folders[1:]
     samples = [Sample(path, w, path[:-4], "test" if folder in tested else "train") for path, folder, w in files]
     manifest = Manifest(listing.root, samples)

@@ -151,7 +151,10 @@ def _backward(
 
 
 def _launch(kernel: Any, *arguments: Tensor | int) -> None:
+    allowed = torch.get_num_threads()
     numba.set_num_threads(_threads())
+    if torch.get_num_threads() != allowed:  # Numba's start-up resets the OpenMP pool that it shares with torch
+        torch.set_num_threads(allowed)
     kernel(*(a.detach().contiguous().numpy() if isinstance(a, Tensor) else a for a in arguments))
 
 

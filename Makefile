@@ -1,0 +1,55 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+# Paths reach the shell through the environment, so spaces and quotes in them stay text.
+export DATA PRETRAIN_DATA PEERS
+SETTINGS = $${DATA:+"data.path=$$DATA"} $(ARGS)
+RUN := $(BIN)/python -m experiments.run
+
+.PHONY: help install demo test test-slow lint pretrain-posm finetune-posm pretrain-sherlock finetune-sherlock reproduce bench
+
+help: ## list these targets
+	@awk -F':.*## ' '/^[a-z-]+:.*## / {printf "  %-18s %s\n", $$1, $$2}' Makefile
+	@echo '  DATA=path names a corpus or manifest (unset: synthetic writers); ARGS="key=value ..." sets any key'
+
+install: $(INSTALLED) ## install into .venv; every other target does this if it must
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@
+
+demo: install ## pretrain, fine-tune and evaluate both methods on synthetic writers
+	$(BIN)/python -m experiments.demo $(ARGS)
+
+pretrain-posm: install ## POSM's masked reconstruction
+	$(RUN) posm_pretrain $(SETTINGS)
+
+finetune-posm: install ## identify writers from pen files, pretraining first if need be
+	$(RUN) posm_writer model.pretrained=auto $(SETTINGS)
+
+pretrain-sherlock: install ## SherlockNet's contrastive pretraining
+	$(RUN) sherlock_pretrain $(SETTINGS)
+
+finetune-sherlock: install ## identify writers from pages, pretraining first if need be
+	$(RUN) sherlock_finetune model.pretrained=auto $(SETTINGS)
+
+reproduce: install ## a paper's tables for DATA; also PRETRAIN_DATA=, BUDGET=0.05, SEEDS=1, TABLES=posm-3
+	$(BIN)/python -m experiments.reproduce $${PRETRAIN_DATA:+"--pretrain-data=$$PRETRAIN_DATA"} \
+		$(if $(BUDGET),--budget=$(BUDGET)) $(if $(SEEDS),--seeds=$(SEEDS)) $(if $(TABLES),--tables=$(TABLES)) $(SETTINGS)
+
+bench: install ## POSM's pretraining speed beside a plain step loop; PEERS=folder adds posm_step.py
+	$(BIN)/python -m benchmarks.posm_speed $${PEERS:+"--peers=$$PEERS"} $(SETTINGS)
+
+test: install ## the quick tests
+	$(BIN)/pytest -q -m 'not slow'
+
+test-slow: install ## the tests that start other processes
+	$(BIN)/pytest -q -m slow
+
+lint: install ## ruff, mypy and the import rules
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache

@@ -1,0 +1,8 @@
+# Who wrote it: a linear layer on SherlockNet's frozen backbone
+experiment: sherlock_finetune
+recipe: sherlock_finetune
+optimizer:
+  learning_rate: 0.01
+trainer:
+  max_steps: 200
+  log_every_n_steps: 10

@@ -1,0 +1,125 @@
+"""SherlockNet: contrastive pretraining, then a linear layer on the frozen backbone."""
+
+import time
+from dataclasses import asdict
+from functools import partial
+from types import SimpleNamespace
+
+import numpy as np
+import torch
+
+from callbacks.ema import EMA
+from callbacks.energy_figure import EnergyFigure
+from callbacks.tsne import TSNE
+from datamodules.page_images import LabelledVectors, PageViews
+from experiments.inputs import Inputs
+from experiments.recipes.plan import Outcome, Plan, Publish, classify_held_out, inherited
+from experiments.schema.sherlock import FinetuneModel, PretrainModel, SherlockFinetuneConfig, SherlockPretrainConfig
+from experiments.trainer import check_trainer
+from lightning_modules.base import Optimiser
+from lightning_modules.contrast import Contrast, objective_terms
+from lightning_modules.linear_probe import LinearProbe
+from scribal.corpora.checks import SCORED
+from scribal.corpora.corpus import Corpus
+from scribal.corpora.corruption import damaged
+from scribal.corpora.manifest import Note, documents
+from scribal.corpora.pages import cached_frames
+from scribal.errors import ScribalError
+from scribal.pages.backbones import build_backbone
+from scribal.pages.classifier import PageClassifier
+from scribal.pages.encoder import PageEncoder
+from scribal.pages.fitting import PARTS, fit_heads
+from scribal.pages.matching import AdaptiveMatching
+from scribal.recognition.backend import WHITENING_RANK
+
+_PATCHES_SHOWN = 32
+
+
+def pretrain(config: SherlockPretrainConfig, inputs: Inputs, publish: Publish) -> Plan:
+    wanted, data, corpus = config.model, config.data, inputs.corpus
+    by_split = {split: list(documents(corpus.split(split)).values()) for split in ("train", "val")}
+    if len(by_split["train"]) < 2:
+        raise ScribalError("Pretraining tells pages apart, so it needs at least two training documents.")
+    model = _encoder(wanted, inputs)
+    if wanted.hub_weights and not inputs.pretrained:
+        model.backbone = build_backbone(wanted.backbone, wanted.patch_size, hub_weights=True)[0]
+    settings = asdict(config.matching)
+    objective = Contrast(
+        model,
+        Optimiser(**asdict(config.optimizer)),
+        objective_terms(wanted.objective, wanted.temperature, wanted.online_weight, wanted.momentum_weight),
+        AdaptiveMatching(**settings) if settings.pop("enabled") else None,
+        wanted.temperature, wanted.operator_every, wanted.fidelity,
+    )  # fmt: skip
+    variant = f"frames {inputs.scale} {wanted.patch_size} {wanted.energy_operator}"
+    frames = cached_frames(corpus, corpus.split("train", "val"), model.frame, variant)
+    views = PageViews(
+        by_split, frames, wanted.patch_size, data.patches, asdict(config.augment), data.batch_size, config.seed
+    )
+
+    every = config.run.figures_every
+    callbacks = [
+        EMA(wanted.momentum),
+        EnergyFigure(corpus, data.patches, objective, publish, every),
+        TSNE(corpus, publish, every),
+    ]
+    return Plan(objective, views, callbacks, lambda _: Outcome(headlines=["Pretrained; sherlock_finetune scores it."]))
+
+
+def finetune(config: SherlockFinetuneConfig, inputs: Inputs, publish: Publish) -> Plan:
+    wanted, corpus = config.model, inputs.corpus
+    train = documents(corpus.split("train"))
+    writers, owners = np.unique([files[0].writer for files in train.values()], return_inverse=True)
+    encoder, labels = _encoder(wanted, inputs), torch.from_numpy(owners)
+    rank = min(WHITENING_RANK, (1 + PARTS) * len(train)) if wanted.whitening else 0
+    model = PageClassifier(writers.tolist(), wanted.patches, wanted.pooling, rank, **encoder.settings)
+    model.encoder.load_state_dict(encoder.state_dict())
+    model.to(check_trainer(config.trainer).strategy.root_device)
+    examples = fit_heads(model, list(train.values()), labels, corpus.read)
+    trusted = ~examples.suspect
+    vectors = examples.vectors[trusted].flatten(0, 1), labels[trusted].repeat_interleave(1 + PARTS)
+
+    def evaluate(trained: PageClassifier) -> Outcome:
+        outcome = _evaluate(trained, corpus, config)
+        if suspects := tuple(name for name, suspect in zip(train, examples.suspect, strict=True) if suspect):
+            outcome.notes.append(Note("Training documents that look like another writer's, not learnt from", suspects))
+        return outcome
+
+    every = config.run.figures_every
+    return Plan(
+        LinearProbe(model, Optimiser(**asdict(config.optimizer))),
+        LabelledVectors(*vectors, config.data.batch_size, config.seed),
+        [EnergyFigure(corpus, _PATCHES_SHOWN, None, publish, every), TSNE(corpus, publish, every)],
+        evaluate,
+    )
+
+
+def _evaluate(model: PageClassifier, corpus: Corpus, config: SherlockFinetuneConfig) -> Outcome:
+    model.remembered, start = {}, time.perf_counter()
+    outcome = classify_held_out(model, corpus, config)
+    outcome.metrics["files_per_second"] = len(model.remembered) / (time.perf_counter() - start)
+    if not corpus.split("enroll"):
+        plain = SimpleNamespace(kind=model.kind, labels=model.labels, scores=partial(model.scores, plain=True))
+        outcome.metrics |= _renamed(classify_held_out(plain, corpus, config).metrics, "plain")
+    for share in config.evaluation.damage:
+        runs = [
+            classify_held_out(model, damaged(corpus, share, seed, SCORED), config).metrics
+            for seed in range(config.evaluation.damage_seeds)
+        ]
+        means = {key: float(np.mean([run[key] for run in runs])) for key in runs[0]}
+        outcome.metrics |= _renamed(means, f"damage{round(100 * share)}")
+    return outcome
+
+
+def _renamed(metrics: dict[str, float], variant: str) -> dict[str, float]:
+    """`test/document/top1` -> `test_plain/document/top1`."""
+    return {key.replace("/", f"_{variant}/", 1): value for key, value in metrics.items()}
+
+
+def _encoder(wanted: PretrainModel | FinetuneModel, inputs: Inputs) -> PageEncoder:
+    shape = inherited(wanted, inputs.pretrained, ("backbone", "patch_size", "energy_operator"))
+    encoder = PageEncoder(**shape, scale=inputs.scale)
+    if inputs.pretrained:
+        source = inputs.pretrained.model
+        encoder.load_state_dict(getattr(source, "encoder", source).state_dict())
+    return encoder

@@ -1,0 +1,80 @@
+"""SherlockNet's fine-tuned model (section IV-D): a frozen encoder and a linear layer."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from scribal.files import digest
+from scribal.pages.encoder import Documents, PageEncoder
+from scribal.recognition.backend import MeanPooling, Vlad, Whitening
+
+
+class LinearHead(nn.Module):
+    def __init__(self, features: int, labels: int, pooling: str, whitening_rank: int) -> None:
+        super().__init__()
+        self.pooling = Vlad(features) if pooling == "vlad" else MeanPooling(features)
+        self.whitening = Whitening(self.pooling.dimensions, whitening_rank)
+        self.linear = nn.Linear(self.pooling.dimensions, labels)
+
+    def vectors(self, sums: Tensor) -> Tensor:
+        return self.whitening(self.pooling(sums))
+
+
+class PageClassifier(nn.Module):
+    """It has two heads: `main` answers, and `plain` is the paper's, on mean features, to be reported beside it."""
+
+    kind = "page"
+
+    def __init__(
+        self, labels: Sequence[str], patches: int = 2048, pooling: str = "vlad", whitening_rank: int = 0, **encoder: Any
+    ) -> None:
+        super().__init__()
+        self.labels, self.patches = list(labels), patches
+        self.encoder = PageEncoder(**encoder).requires_grad_(False).eval()
+        self.settings = {
+            "labels": self.labels, "patches": patches, "pooling": pooling, "whitening_rank": whitening_rank,
+            **self.encoder.settings,
+        }  # fmt: skip
+        self.main = LinearHead(self.encoder.features, len(labels), pooling, whitening_rank)
+        self.plain = LinearHead(self.encoder.features, len(labels), "mean", 0)
+        self.remembered: dict[str, Tensor] | None = None  # set it to {} and no page is described twice
+
+    def train(self, mode: bool = True) -> "PageClassifier":
+        super().train(mode)
+        self.encoder.eval()
+        return self
+
+    def read(self, path: Path | str) -> np.ndarray:
+        return self.encoder.read(path)
+
+    def sums(self, local: Tensor) -> Tensor:
+        """What the two heads pool from local features, end to end."""
+        return torch.cat([self.main.pooling.sums(local), self.plain.pooling.sums(local)])
+
+    def apart(self, joined: Tensor) -> tuple[Tensor, ...]:
+        """The main head's share of `sums`, and the plain head's."""
+        return joined.tensor_split([self.main.pooling.dimensions], dim=-1)
+
+    @torch.no_grad()
+    def embed(self, documents: Documents) -> np.ndarray:
+        """(documents, dimensions), of unit length."""
+        return self.main.vectors(self.apart(self._document_sums(documents))[0]).cpu().numpy()
+
+    @torch.no_grad()
+    def scores(self, documents: Documents, plain: bool = False) -> np.ndarray:
+        """(documents, labels), each row summing to one."""
+        head, sums = (self.main, self.plain)[plain], self.apart(self._document_sums(documents))[plain]
+        return head.linear(head.vectors(sums)).softmax(1).cpu().numpy()
+
+    def _document_sums(self, documents: Documents) -> Tensor:
+        return torch.stack([torch.stack([self._page_sums(page) for page in pages]).sum(0) for pages in documents])
+
+    def _page_sums(self, page: np.ndarray) -> Tensor:
+        known, name = {} if self.remembered is None else self.remembered, digest(page.shape, page.tobytes())
+        if name not in known:
+            known[name] = self.sums(self.encoder.local_features(page, self.patches))
+        return known[name]

@@ -1,0 +1,75 @@
+"""Everything in fine-tuning that comes before the first optimiser step. It reads training pages only."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+from tqdm import tqdm
+
+from scribal.corpora.manifest import Sample
+from scribal.pages.classifier import PageClassifier
+from scribal.pages.damage import damage
+from scribal.recognition.suspects import suspect_documents
+
+Item = TypeVar("Item")
+PARTS = 4  # bands of each document, as extra examples
+_CODEBOOK_FILES, _CODEBOOK_PATCHES = 200, 50_000
+_DAMAGED_DOCUMENTS, _DAMAGE_WEIGHT = 200, 3.0
+_WHITENING_DOCUMENTS = 500
+_LOGIT_SCALE = 30.0  # turns cosines into logits
+
+
+@dataclass(frozen=True)
+class Examples:
+    vectors: Tensor  # (documents, 1 + PARTS, both heads' dimensions): the whole document, then its parts
+    suspect: Tensor  # (documents,) bool
+
+
+@torch.no_grad()
+def fit_heads(
+    model: PageClassifier, documents: Sequence[Sequence[Sample]], labels: Tensor, read: Callable[[Sample], np.ndarray]
+) -> Examples:
+    """Fit the pooling and whitening, and start each linear layer at its writers' means."""
+    encoder = model.encoder
+    files = _some([file for files in documents for file in files], _CODEBOOK_FILES)
+    each = _CODEBOOK_PATCHES // len(files)
+    model.main.pooling.fit(torch.cat([encoder.local_features(read(file), each) for file in _shown(files, "Codebook")]))
+
+    def part_sums(pages: Sequence[np.ndarray]) -> Tensor:
+        local = torch.cat([encoder.local_features(page, model.patches) for page in pages])
+        parts = torch.stack([model.sums(part) for part in local.tensor_split(PARTS)])
+        return torch.cat([parts.sum(0, keepdim=True), parts])
+
+    main, plain = model.apart(
+        torch.stack([part_sums([read(f) for f in files]) for files in _shown(documents, "Describing")])
+    )
+    if len(model.main.whitening.shrinkage):
+        # Whitening learns what damage does to a vector, and shrinks those directions too.
+        rng, chosen = np.random.default_rng(0), _some(range(len(documents)), _DAMAGED_DOCUMENTS)
+        spoilt = [part_sums([damage(read(f), 0.5, rng) for f in documents[i]])[0] for i in _shown(chosen, "Damaging")]
+        pool = model.main.pooling
+        nuisance = _DAMAGE_WEIGHT * (pool(model.apart(torch.stack(spoilt))[0]) - pool(main[chosen, 0]))
+        model.main.whitening.fit(pool(main[_some(range(len(main)), _WHITENING_DOCUMENTS), 1:]).flatten(0, 1), nuisance)
+    else:
+        model.main.whitening.mean.copy_(model.main.pooling(main[:, 0]).mean(0))
+    model.plain.whitening.mean.copy_(model.plain.pooling(plain[:, 0]).mean(0))
+    vectors = [model.main.vectors(main), model.plain.vectors(plain)]
+    labels = labels.to(main.device)
+    suspect = suspect_documents(vectors[0][:, 0], labels)
+    for head, whole in zip((model.main, model.plain), (v[:, 0] for v in vectors), strict=True):
+        means = torch.zeros_like(head.linear.weight).index_add_(0, labels[~suspect], whole[~suspect])
+        head.linear.weight.copy_(_LOGIT_SCALE * F.normalize(means))
+        head.linear.bias.zero_()
+    return Examples(torch.cat(vectors, -1).cpu(), suspect.cpu())
+
+
+def _some(items: Sequence[Item], most: int) -> list[Item]:
+    return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).astype(int)]
+
+
+def _shown(items: Sequence[Item], doing: str) -> Iterable[Item]:
+    return tqdm(items, doing, delay=2, mininterval=2)

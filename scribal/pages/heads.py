@@ -1,0 +1,33 @@
+"""The heads that pretraining puts on a backbone and then discards (SherlockNet section IV-C)."""
+
+from itertools import pairwise
+
+from torch import Tensor, nn
+
+HIDDEN, EMBEDDING = 512, 128
+
+
+def mlp(*widths: int) -> nn.Sequential:
+    """Each layer is dense and normalised, as in the paper."""
+    layers = nn.Sequential()
+    for inputs, outputs in pairwise(widths):
+        layers.extend([nn.Linear(inputs, outputs, bias=False), nn.BatchNorm1d(outputs), nn.ReLU()])
+    return layers[:-1]
+
+
+class Heads(nn.Module):
+    """The patch head, which makes one vector of a view's weighted patches, then the three-layer projection head."""
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.patch = mlp(features, HIDDEN).append(nn.ReLU())
+        self.projection = mlp(HIDDEN, HIDDEN, HIDDEN, EMBEDDING)
+
+    def forward(self, features: Tensor, weights: Tensor | None = None) -> Tensor:
+        """(views, patches, features) and weights (views, patches), uniform if None -> (views, EMBEDDING)."""
+        pooled = features.mean(1) if weights is None else (weights[:, None] @ features)[:, 0]
+        return self.projection(self.patch(pooled))
+
+
+def prediction_head() -> nn.Sequential:
+    return mlp(EMBEDDING, HIDDEN, EMBEDDING)

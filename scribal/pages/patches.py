@@ -1,0 +1,47 @@
+"""Square patches centred on ink. A page is never shrunk to a network's input size."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from scribal.pages.ink import INK
+
+
+def framed(ink: np.ndarray, size: int) -> np.ndarray:
+    """The inked part of a map with a margin in which any patch fits. A blank map gives one blank patch."""
+    rows, columns = (np.flatnonzero(ink.max(axis) >= INK) for axis in (1, 0))
+    if not len(rows):
+        return np.zeros((size + 1, size + 1), np.uint8)
+    return np.pad(ink[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], size // 2 + 1)
+
+
+def ink_points(frame: np.ndarray, size: int, stride: int = 1) -> np.ndarray:
+    """(n, 2) top-left corners of the patches centred on the ink's outline, row by row, on a grid of `stride`.
+
+    Following the outline, not the area, keeps blots and broad pens from taking more than their share.
+    """
+    rows, columns = len(frame) - size + 1, frame.shape[1] - size + 1
+    centres, below, beside = (
+        frame[size // 2 + down :, size // 2 + right :][:rows:stride, :columns:stride] >= INK
+        for down, right in ((0, 0), (1, 0), (0, 1))
+    )
+    found = np.flatnonzero((centres != below) | (centres != beside))
+    return stride * np.column_stack(np.divmod(found, centres.shape[1])) if len(found) else np.zeros((1, 2), int)
+
+
+def spread_points(frame: np.ndarray, size: int, count: int) -> np.ndarray:
+    """Up to `count` of the ink points, evenly spread and the same on every call."""
+    points = ink_points(frame, size)
+    return points[np.linspace(0, len(points) - 1, min(count, len(points))).astype(int)]
+
+
+def cut(frame: np.ndarray, corners: np.ndarray, size: int) -> np.ndarray:
+    """(..., 2) corners -> (..., size, size)."""
+    return sliding_window_view(frame, (size, size))[corners[..., 0], corners[..., 1]]
+
+
+def two_views(frame: np.ndarray, size: int, count: int, rng: np.random.Generator) -> np.ndarray:
+    """(2, count, size, size): random patches from two halves of the page, which share a writer but no words."""
+    points = ink_points(frame, size, stride=3 if frame.size > 100_000 else 1)
+    points = points[rng.integers(len(points), size=2 * count)]
+    across = points / frame.shape @ rng.normal(size=2)
+    return cut(frame, points[across.argsort()].reshape(2, count, 2), size)

@@ -1,0 +1,88 @@
+"""From many local features to one vector: pooling, then whitening, both fitted without labels."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+WHITENING_RANK = 1024  # directions beyond these are weak, and are left as they are
+
+
+class MeanPooling(nn.Module):
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.dimensions = features
+
+    def fit(self, local: Tensor) -> None:
+        """There is nothing to fit."""
+
+    def sums(self, local: Tensor) -> Tensor:
+        """(n, features) -> (dimensions,). The sums of a document's parts add up to the document's."""
+        return local.sum(0)
+
+    def forward(self, sums: Tensor) -> Tensor:
+        return F.normalize(sums, dim=-1)
+
+
+class Vlad(nn.Module):
+    """Sums the residuals from the nearest of `centres`, in the features' whitened principal `axes`."""
+
+    mean: Tensor
+    projection: Tensor
+    codebook: Tensor
+
+    def __init__(self, features: int, axes: int = 128, centres: int = 32) -> None:
+        super().__init__()
+        axes = min(axes, features)
+        self.dimensions = axes * centres
+        self.register_buffer("mean", torch.zeros(features))
+        self.register_buffer("projection", torch.zeros(features, axes))
+        self.register_buffer("codebook", torch.zeros(centres, axes))
+
+    def fit(self, local: Tensor) -> None:
+        from sklearn.cluster import MiniBatchKMeans  # slow to import, and a fitted model does without
+
+        self.mean.copy_(local.mean(0))
+        centred, axes = local - self.mean, self.projection.shape[1]
+        variances, directions = torch.linalg.eigh((centred.T @ centred).double() / len(local))
+        self.projection.copy_(directions[:, -axes:] / (variances[-axes:] + 1e-6 * variances[-1] + 1e-12).sqrt())
+        points = self._project(local).repeat(-(-len(self.codebook) // len(local)), 1).cpu().numpy()
+        centres = MiniBatchKMeans(len(self.codebook), n_init=1, random_state=0).fit(points).cluster_centers_
+        self.codebook.copy_(torch.from_numpy(centres))
+
+    def sums(self, local: Tensor) -> Tensor:
+        points = self._project(local)
+        nearest = (points @ self.codebook.T - self.codebook.square().sum(1) / 2).argmax(1)
+        return torch.zeros_like(self.codebook).index_add_(0, nearest, points - self.codebook[nearest]).flatten()
+
+    def forward(self, sums: Tensor) -> Tensor:
+        return F.normalize(sums.sign() * sums.abs().sqrt(), dim=-1)  # the root keeps repeated shapes from dominating
+
+    def _project(self, local: Tensor) -> Tensor:
+        return F.normalize((local - self.mean) @ self.projection)
+
+
+class Whitening(nn.Module):
+    """Centres vectors and shrinks the directions in which they vary most. Unfitted, it only normalises them."""
+
+    mean: Tensor
+    directions: Tensor
+    shrinkage: Tensor
+
+    def __init__(self, dimensions: int, rank: int = 0) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(dimensions))
+        self.register_buffer("directions", torch.zeros(dimensions, rank))
+        self.register_buffer("shrinkage", torch.zeros(rank))
+
+    def fit(self, vectors: Tensor, nuisance: Tensor) -> None:
+        """`nuisance` holds further directions to shrink, such as what damage does to a page's vector."""
+        self.mean.copy_(vectors.mean(0))
+        _, singular, directions = torch.linalg.svd(torch.cat([vectors - self.mean, nuisance]), full_matrices=False)
+        variances, rank = singular.square(), min(len(singular), len(self.shrinkage))
+        # There are fewer pages than dimensions, so the variances are only trusted above their mean.
+        self.shrinkage[:rank] = 1 - (1 + variances[:rank] / variances.mean().clamp_min(1e-12)).rsqrt()
+        self.directions[:, :rank] = directions[:rank].T
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        centred = vectors - self.mean
+        return F.normalize(centred - (centred @ self.directions * self.shrinkage) @ self.directions.T, dim=-1)

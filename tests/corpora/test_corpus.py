@@ -1,0 +1,83 @@
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from samples import as_inkml, iam_xml, line, named_in, write, writer_folders
+
+from scribal.corpora.checks import without_seen
+from scribal.corpora.corpus import decode_pen, load_corpus
+from scribal.corpora.layouts import find_manifest
+from scribal.corpora.splits import split_for
+from scribal.errors import ScribalError
+from scribal.files import replacing, write_csv
+from scribal.formats import read_ink
+
+
+def load(decode=decode_pen):
+    return load_corpus(split_for(find_manifest(Path("w"), "pen"), "writer"), decode, "pen")
+
+
+def test_files_are_decoded_once_until_one_changes():
+    writer_folders("w")
+    first = load()
+    assert load(decode=None).fingerprint() == first.fingerprint()
+    path = Path("w/anna/0.inkml")
+    before = path.stat()
+    path.write_text(path.read_text().replace("1", "2"))  # the same size
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    second = load()
+    assert second.fingerprint() != first.fingerprint()
+    for sample in second.samples:
+        np.testing.assert_array_equal(second.read(sample), read_ink(Path("w", sample.path)).points())
+
+
+def test_a_damaged_cache_is_rebuilt(monkeypatch):
+    monkeypatch.setenv("SCRIBAL_CACHE", "cache")
+    writer_folders("w")
+    fingerprint = load().fingerprint()
+    (path,) = Path("cache").glob("*.h5")
+    path.unlink()
+    path.write_bytes(b"not HDF5")
+    assert load().fingerprint() == fingerprint
+
+
+def test_unreadable_files_are_named_and_skipped():
+    writer_folders("w")
+    write("w/ben/1.inkml", "<ink>")
+    corpus = load()
+    assert corpus.unreadable == 1 and len(corpus.samples) == 11
+    assert named_in(corpus, "Unreadable")[0].startswith("ben/1.inkml: ")
+
+
+def test_copies_stay_out_of_the_score():
+    writer_folders("w")
+    write("w/anna/3.inkml", as_inkml(line(0, 0)))
+    Path("w/ben/3.inkml").unlink()
+    write("w/ben/3.xml", iam_xml(replace(line(2, 0), seconds=line(2, 0).seconds * 2)))  # the points of cleo/0
+    corpus = load()
+    assert named_in(corpus, "another split")[0] == "anna/3.inkml (anna)"
+    assert named_in(corpus, "different writers") == ["ben/3.xml (ben)", "cleo/0.inkml (cleo)"]
+    assert [sample.path for sample in corpus.split("test")] == ["cleo/3.inkml"]
+    assert "anna/0.inkml" in [sample.path for sample in corpus.split("train")]
+
+
+def test_what_pretraining_saw_is_not_scored():
+    writer_folders("w")
+    corpus = load()
+    seen = {corpus.split("test")[0].content, corpus.split("train")[0].content}
+    assert set(corpus.samples) - set(without_seen(corpus, seen).samples) == {corpus.split("test")[0]}
+
+
+def test_a_failed_write_keeps_the_old_file():
+    path = write("out/a.txt", "old")
+    with pytest.raises(ScribalError, match="No space"), replacing(path) as draft:
+        draft.write_text("new")
+        raise OSError(28, "No space left on device")
+    assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
+
+
+def test_formulas_stay_text_in_csv():
+    write_csv(Path("a.csv"), ["writer", "score"], [["=1+1", -0.5]])
+    assert Path("a.csv").read_text().splitlines()[1] == "'=1+1,-0.5"

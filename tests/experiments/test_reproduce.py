@@ -1,0 +1,68 @@
+from pathlib import Path
+
+import pytest
+from samples import casia_dta, line, write, writer_folders
+
+from experiments import reproduce
+from experiments.config import read_yaml
+from scribal.recognition.bundle import load_bundle
+
+TABLES = read_yaml(reproduce.PLAN)["tables"]
+QUICK = [
+    "--budget=1e-9",
+    "--seeds=1",
+    "data.batch_size=4",
+    "data.patches=2",
+    "model.patches=32",
+    "data.shift=64",
+    "data.s_test=300",
+]
+
+
+def written():
+    (path,) = Path("runs").glob("tables-*.md")
+    return path.read_text()
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_every_cell_is_a_valid_config_with_all_its_keys(name, monkeypatch):
+    configs, table = [], TABLES[name]
+    monkeypatch.setattr(reproduce, "execute_among_others", lambda config: configs.append(config) or Path("done"))
+    runner = reproduce.Runner([], 0.5, None)
+    for row in table["rows"]:
+        for column in table["columns"].values():
+            runner.folder(table, row, column, "iam", seed=2)
+    assert {config.seed for config in configs} == {2} and len(configs) > len(table["rows"])
+
+
+@pytest.mark.parametrize(("language", "title"), [("english", "Table 8"), ("chinese", "Table 9")])
+def test_casia_tables_pretrain_elsewhere_and_skip_finished_runs(language, title):
+    for writer in range(2):
+        for sheet, folder in enumerate(("1", "2", "_same")):
+            write(f"casia/{language}{folder}/w{writer}.dta", casia_dta(line(writer + 5, sheet)))
+    arguments = ["data.path=casia", f"--pretrain-data={writer_folders('other')}", *QUICK]
+    reproduce.main(arguments)
+    assert title in written() and written().count("## ") == 1 and written().count("(paper: ") == 2
+    assert len(load_bundle(next(Path("runs").glob("posm_pretrain-*"))).trained_on) == 6
+    stamps = {path: path.stat().st_mtime_ns for path in Path("runs").glob("*/metrics.json")}
+    reproduce.main(arguments)
+    assert len(stamps) == 3 and stamps == {
+        path: path.stat().st_mtime_ns for path in Path("runs").glob("*/metrics.json")
+    }
+
+
+@pytest.mark.slow
+def test_posm_tables_on_synthetic_writers():
+    reproduce.main(["--tables=posm-3,posm-4,posm-5,posm-6", "data.synthetic_writers=6", *QUICK])
+    assert "synthetic" in written() and "not " not in written() and written().count("(paper: ") == 34
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("corpus", "figure"), [("quwi", "60.44"), ("icdar2013", "71.18"), ("en-ha", "82.78")])
+def test_sherlock_tables_on_generated_corpora(corpus, figure):
+    for path in sorted(writer_folders(corpus, "page", writers="123", sheets=5).glob("*/*.png")):
+        if corpus != "en-ha":
+            path.rename(f"{corpus}/000{path.parent.name}_{int(path.stem) + 1}.png")
+    tables = "sherlock-1,sherlock-2,sherlock-tsne,sherlock-weights" if corpus == "en-ha" else "sherlock-1"
+    reproduce.main([f"data.path={corpus}", f"data.corpus={corpus}", f"--tables={tables}", *QUICK])
+    assert f"(paper: {figure})" in written() and "not " not in written()

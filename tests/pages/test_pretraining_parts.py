@@ -1,0 +1,57 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import page
+
+from scribal.pages.augment import AUGMENTATIONS, augment
+from scribal.pages.ink import INK, ink_map
+from scribal.pages.losses import barlow_twins, byol, info_nce
+from scribal.pages.matching import AdaptiveMatching, energy_weights
+from scribal.pages.patches import cut, framed, ink_points, two_views
+
+
+@given(st.integers(3, 9), st.integers(2, 6), st.floats(0.05, 1))
+def test_losses_match_their_formulas(batch, width, temperature):
+    torch.manual_seed(batch)
+    a, b = torch.randn(2, batch, width)
+    cosine = [[float(p @ q / p.norm() / q.norm()) for q in b] for p in a]
+    picks = [
+        math.exp(row[i] / temperature) / sum(math.exp(c / temperature) for c in row) for i, row in enumerate(cosine)
+    ]
+    assert info_nce(a, b, temperature).item() == pytest.approx(-np.log(picks).mean(), rel=1e-3, abs=1e-5)
+    assert byol(a, b).item() == pytest.approx(2 - 2 * np.diag(cosine).mean(), abs=1e-5)
+    correlation = np.corrcoef(a.T, b.T)[:width, width:]
+    expected = sum((1 - c) ** 2 if i == j else 0.005 * c**2 for (i, j), c in np.ndenumerate(correlation))
+    assert barlow_twins(a, b).item() == pytest.approx(expected, rel=1e-2)
+
+
+def test_matching_boosts_helpful_patches_and_prunes_the_rest():
+    harm = torch.arange(6.0)
+    initial = energy_weights(torch.ones(2, 6, 4, 4))
+    weights = AdaptiveMatching(top_k=2)(initial, lambda weights: (weights * harm).sum())
+    torch.testing.assert_close(weights, torch.tensor([[0.5, 0.5, 0, 0, 0, 0]] * 2))
+    unpruned = AdaptiveMatching(top_k=2, max_steps=9)(initial, lambda weights: (weights * harm).sum())
+    assert unpruned[0, 0] > initial[0, 0] > unpruned[0, 5] > 0
+    torch.testing.assert_close(energy_weights(torch.tensor([1.0, 3.0]).view(2, 1, 1)), torch.tensor([0.25, 0.75]))
+
+
+@pytest.mark.parametrize("name", AUGMENTATIONS)
+def test_each_augmentation_changes_a_bags_patches_alike(name):
+    torch.manual_seed(0)
+    bags = torch.rand(12, 1, 16, 16).expand(-1, 3, -1, -1)
+    changed = augment(bags, {name: 1.0})
+    assert changed.shape == bags.shape and not torch.equal(changed, bags) and 0 <= changed.min() <= changed.max() <= 1
+    assert name == "noise" or torch.allclose(changed[:, 0], changed[:, 2], atol=1e-6)
+    assert torch.equal(augment(bags, {name: 0.0}), bags)
+
+
+def test_patches_are_centred_on_the_outline_even_at_the_pages_edge():
+    frame = framed(ink_map(page(0)[60:100, 100:300]), 32)
+    centres = cut(frame, ink_points(frame, 32), 32)[:, 16:18, 16:18] >= INK
+    assert len(centres) > 100 and centres.any((1, 2)).all() and not centres.all((1, 2)).any()
+    blank = framed(np.zeros((5, 5), np.uint8), 32)
+    assert two_views(blank, 32, 3, np.random.default_rng(0)).shape == (2, 3, 32, 32)

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+import torch
+from samples import line
+
+from scribal.pen.networks import Classifier, Reconstructor
+from scribal.pen.presets import CLASSIFIERS, ENCODERS
+
+
+@pytest.mark.parametrize("name", [*ENCODERS, "full.x.y.Δt", "agg.dx.dy.dt"])
+def test_table_1_draws_two_values_a_point_without_seeing_hidden_ones(name):
+    model = Reconstructor(name).eval()
+    assert len(model.encoder) == (3 if name.startswith("full") else 2)
+    windows = torch.rand(3, 32, name.count("."))
+    hidden = torch.rand_like(windows) < 0.3
+    assert model(windows, hidden).shape == (3, 32, 2)
+    assert torch.equal(model(windows, hidden), model(windows + hidden, hidden))
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_table_2_overfits_a_batch_and_answers_any_length(name):
+    torch.manual_seed(0)
+    model = Classifier("abc", name, n_layers=1, shift=100)
+    chains, labels = torch.rand(6, model.chain, 32, 2) * torch.arange(6).view(6, 1, 1, 1) / 5, torch.arange(6) // 2
+    optimizer, losses = torch.optim.Adam(model.parameters(), 3e-3 if "agg" in name else 3e-4), []
+    for _ in range(30):
+        optimizer.zero_grad()
+        losses.append(torch.nn.functional.cross_entropy(model(chains), labels))
+        losses[-1].backward()
+        optimizer.step()
+    assert losses[-1] < 0.8 * losses[0]
+    scores = model.eval().scores([[line(0).points()], [line(0).points()[:3]]])
+    np.testing.assert_allclose(scores.sum(1), [1, 1], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("trainable", "expected"), [("none", [0, 0]), ("first", [1, 0]), ("second", [0, 1]), ("all", [1, 1])]
+)
+def test_table_3s_layers_are_copied_and_frozen(trainable, expected):
+    pretrained, model = Reconstructor(), Classifier("ab", n_layers=2)
+    model.start_from(pretrained, trainable)
+    assert [layer.bias.requires_grad for layer in model.encoder] == expected
+    assert torch.equal(model.encoder[1].state_weights, pretrained.encoder[1].state_weights)
+
+
+def test_the_two_ways_of_voting_can_disagree():
+    votes = torch.tensor([[0.9, 0.1], [0.9, 0.1], [0.001, 0.999]])
+    for voting, winner, expected in (
+        ("probability", 0, votes.mean(0)),
+        ("log_probability", 1, votes.prod(0) ** (1 / 3)),
+    ):
+        model = Classifier("ab", shift=1, voting=voting)
+        model.forward = lambda chains: votes.log()
+        (scores,) = model.scores([[line(0).points()[:34]]])
+        assert scores.argmax() == winner
+        np.testing.assert_allclose(scores, expected / expected.sum(), atol=1e-5)

@@ -1,0 +1,95 @@
+"""Tiny files in the real formats, and short runs on them."""
+
+import csv
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from scribal.corpora.synthetic.hand import Hand
+from scribal.corpora.synthetic.rendering import as_inkml, as_page
+
+
+@cache
+def line(writer, sheet=0, number=0):
+    hand = Hand.invent(np.random.default_rng(writer), left_handed=False)
+    return hand.write_line(np.random.default_rng([writer, sheet, number]), 6 + 12 * number)
+
+
+def page(writer, sheet=0, lines=2):
+    return as_page([line(writer, sheet, n) for n in range(lines)], 0.4, np.random.default_rng([writer, sheet]))
+
+
+def write(path, content):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, np.ndarray):
+        Image.fromarray(content).save(path)
+    else:
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def _rows(ink):
+    rows = np.column_stack([ink.xy * 100, ink.seconds * 1000]).round().astype(int)
+    return np.split(rows, np.flatnonzero(ink.starts_stroke)[1:])
+
+
+def iam_xml(ink, general="", clock=1.7e7):
+    strokes = "".join(
+        '<Stroke colour="black" start_time="0" end_time="1">\n'
+        + "".join(f'<Point x="{x}" y="{y}" time="{clock + ms / 1000:.2f}"/>\n' for x, y, ms in stroke)
+        + "</Stroke>\n"
+        for stroke in _rows(ink)
+    )
+    return (
+        f'<?xml version="1.0" encoding="ISO-8859-1"?>\n<WhiteboardCaptureSession>{general}<!-- Zürich -->'
+        f'<DiagonallyOppositeCoords x="1" y="2"/><StrokeSet>\n{strokes}</StrokeSet></WhiteboardCaptureSession>'
+    ).encode("latin-1")
+
+
+def casia_dta(ink):
+    rows = "".join(
+        "0 1 0 900 5 5 0\n" + "".join(f"{ms} 1 0 900 {x} {9000 - y} 500\n" for x, y, ms in stroke)
+        for stroke in _rows(ink)
+    )
+    return f"1.dta\nThis file includes 9 packets.\n\n TIME BUTTONS ORIENTATION X Y PRESSURE\n{rows}End of data\n"
+
+
+def writer_folders(root, kind="pen", writers=("anna", "ben", "cleo"), sheets=4):
+    for number, writer in enumerate(writers):
+        for sheet in range(sheets):
+            if kind == "pen":
+                write(Path(root, writer, f"{sheet}.inkml"), as_inkml(line(number, sheet)))
+            else:
+                write(Path(root, writer, f"{sheet}.png"), page(number, sheet))
+    return Path(root)
+
+
+def quick_keys(name):
+    keys = ["trainer.max_steps=3", "trainer.accelerator=cpu", "data.batch_size=8", "data.synthetic_writers=6"]
+    keys += {"posm_pretrain": ["data.shift=64"], "sherlock_pretrain": ["data.patches=4"]}.get(name, [])
+    keys += ["model.patches=64"] if name == "sherlock_finetune" else []
+    return keys + (["data.s_test=200"] if name in ("posm_writer", "posm_gender", "posm_handedness") else [])
+
+
+def run(name, *keys):
+    from experiments.config import load_config
+    from experiments.launch import execute
+
+    return execute(load_config(name, [*quick_keys(name), *keys]))
+
+
+def metrics(folder):
+    return json.loads(Path(folder, "metrics.json").read_text())
+
+
+def predictions(folder):
+    with Path(folder, "predictions.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def named_in(manifest, phrase):
+    return [name for note in manifest.notes if phrase in note.text for name in note.names]
