@@ -7,6 +7,7 @@ import argparse
 import itertools
 from functools import partial
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import cv2
@@ -30,7 +31,7 @@ def main() -> None:
     pages = [(read_page(mask.with_name(mask.name.replace("_ink", ""))), read_page(mask) < 128) for mask in masks]
     years = np.array([mask.name.partition("_")[0] for mask in masks])
 
-    def scores(**settings: float) -> np.ndarray:
+    def scores(**settings: Any) -> np.ndarray:
         with patch("scribal.pages.energy.ink_map", partial(ink_map, **settings)):
             return np.array([f_measure(clean(page, binary=True) == 0, truth) for page, truth in pages])
 

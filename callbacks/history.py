@@ -22,9 +22,10 @@ class History(Callback):
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         self._last_step, self._clock = trainer.global_step, time.perf_counter()
+        shown = self._show_progress and trainer.is_global_zero
         self._bar = tqdm(
             desc="Training", total=trainer.max_steps, initial=trainer.global_step, unit="step",
-            mininterval=0.5 if sys.stderr.isatty() else 15, disable=not (self._show_progress and trainer.is_global_zero),
+            mininterval=0.5 if sys.stderr.isatty() else 15, disable=not shown,
         )  # fmt: skip
 
     def on_train_batch_end(self, trainer: Trainer, module: LightningModule, outputs: Any, *_: Any) -> None:

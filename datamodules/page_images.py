@@ -15,7 +15,8 @@ from scribal.pages.patches import two_views
 class PageViews(SeededDataModule):
     """Batches of (2 * documents, patches, size, size), read from the cache a page at a time.
 
-    No document comes twice in a step, on any rank, as it would be its own negative. So a small corpus gives smaller batches.
+    No document comes twice in a step, on any rank, as it would be its own negative.
+    So a small corpus gives smaller batches.
     """
 
     def __init__(

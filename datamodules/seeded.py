@@ -10,7 +10,7 @@ VALIDATION_BATCHES = 16
 
 
 class SeededDataModule(LightningDataModule):
-    """The loaders only count. `draw` makes the batch where the model is, after seeding torch, so dropout follows too."""
+    """The loaders only count. `draw` makes the batch on the model's device after torch is seeded, for dropout too."""
 
     def __init__(self, batch_size: int, seed: int, validates: bool) -> None:
         super().__init__()

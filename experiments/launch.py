@@ -49,7 +49,7 @@ def execute(config: Config) -> Path:
 
 
 def execute_among_others(config: Config) -> Path:
-    """For callers that do several runs. Lightning starts ranks by repeating the command, so DDP needs a command each."""
+    """For callers with several runs. Lightning starts ranks by repeating the command, so DDP needs one for each."""
     if check_trainer(config.trainer).world_size == 1:
         return execute(config)
     if "RANK" in os.environ or "SLURM_PROCID" in os.environ:

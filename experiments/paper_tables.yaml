@@ -197,6 +197,24 @@ tables:
       - {name: ViT, pretrain: model.backbone=vit}
       - {name: Swin, pretrain: model.backbone=swin, paper: [83.46, 83.89, 81.89, 83.25, 83.18, 80.50, 78.85]}
 
+  sherlock-ablation:
+    title: "SherlockNet: one part changed at a time"
+    experiment: sherlock_finetune
+    keys: evaluation.damage=[0.5]
+    columns:
+      top-1: {metric: test/document/top1}
+      plain head: {metric: test_plain/document/top1}
+      damaged 50%: {metric: test_damage50/document/top1}
+    rows:
+      - {name: whole}
+      - {name: no energy operator, pretrain: model.energy_operator=false}
+      - {name: no adaptive matching, pretrain: matching.enabled=false}
+      - {name: no momentum branch, pretrain: model.momentum_weight=0}
+      - {name: SimCLR, pretrain: model.objective=simclr matching.enabled=false}
+      - {name: BYOL, pretrain: model.objective=byol matching.enabled=false}
+      - {name: Barlow Twins, pretrain: model.objective=barlow_twins matching.enabled=false}
+      - {name: MoCo, pretrain: model.objective=moco matching.enabled=false}
+
   sherlock-augmentation:
     title: "SherlockNet: strength of colour, noise, affine, crop and brightness changes"
     experiment: sherlock_finetune

@@ -31,7 +31,7 @@ class Runner:
 
     def folder(self, table: Entry, row: Entry, column: Entry, layout: str, seed: int) -> Path:
         """The finished run behind one cell."""
-        experiment = row.get("experiment", table["experiment"])
+        experiment = row.get("experiment") or table["experiment"]
         pretraining = load_config(experiment).pretraining or ""
         shared = [*table.get("layout_keys", {}).get(layout, "").split(), f"seed={seed}"]
         first = [key for entry in (row, column) for key in entry.get("pretrain", "").split()]
@@ -81,7 +81,8 @@ def main(arguments: Sequence[str]) -> None:
     data = f"`{base.data.path}`" if base.data.path else "synthetic writers, which show only that the code runs"
     pretrained = f", pretrained on `{options.pretrain_data}`" if options.pretrain_data else ""
     parts = [
-        f"# The papers' tables\n\nOn {data}{pretrained}. Seeds: {options.seeds}. Budget: {options.budget:.0%} of the steps."
+        f"# The papers' tables\n\nOn {data}{pretrained}.",
+        f"Seeds: {options.seeds}. Budget: {options.budget:.0%} of the steps.",
     ]
     for table in tables:
         parts.append(_markdown(table, runner, layout, options.seeds, path.parent))
@@ -111,7 +112,8 @@ def _chosen(tables: dict[str, Entry], names: str | None, kind: str | None, layou
 
 
 def _markdown(table: Entry, runner: Runner, layout: str, seeds: int, beside: Path) -> str:
-    columns, reasons = table["columns"], {}
+    columns = table["columns"]
+    reasons: dict[str, None] = {}
     lines = [["", *columns], ["---"] * (1 + len(columns))]
     for row in table["rows"]:
         published = row.get("paper", [])

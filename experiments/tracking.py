@@ -36,14 +36,16 @@ class Tracker:
             disable_git=True, save_code=False, silent=offline, x_disable_meta=True,
             x_disable_stats=offline, x_disable_machine_info=offline,
         )  # fmt: skip
-        self.logger = WandbLogger(
-            name=folder.name, save_dir=folder, id=run_id, project=options.project, entity=options.entity,
-            mode=options.mode, resume=None if offline else "allow", config=asdict(self.config), settings=settings,
-        )  # fmt: skip
         try:
-            _ = self.logger.experiment
+            run = wandb.init(
+                name=folder.name, dir=folder, id=run_id, project=options.project, entity=options.entity,
+                mode="offline" if offline else "online", resume=None if offline else "allow",
+                config=asdict(self.config), settings=settings,
+            )  # fmt: skip
         except wandb.Error as error:
             raise ScribalError(f"W&B did not start: {error} Run `wandb login`, or set wandb.mode=offline.") from error
+        run.define_metric("*", step_metric="trainer/global_step")  # W&B's own step restarts when an offline run resumes
+        self.logger = WandbLogger(experiment=run)
 
     def publish(self, figure: Figure, step: int) -> None:
         if self.logger and (self.config.wandb.share_private or not figure.private):
@@ -64,3 +66,4 @@ class Tracker:
     def finish(self, succeeded: bool) -> None:
         if self.logger:
             wandb.finish(exit_code=int(not succeeded))
+            wandb.teardown()  # waits until the offline file is whole

@@ -53,7 +53,7 @@ def build_trainer(options: dict[str, Any], callbacks: Sequence[Callback], valida
         "num_sanity_val_steps": 0, "enable_model_summary": False,
     }  # fmt: skip
     fixed = {"enable_progress_bar": False, "enable_checkpointing": False, "logger": False, "max_epochs": 1}
-    settings = defaults | options | fixed | ({} if validates else {"limit_val_batches": 0})
+    settings: dict[str, Any] = defaults | options | fixed | ({} if validates else {"limit_val_batches": 0})
     try:
         settings["val_check_interval"] = min(settings["val_check_interval"], batches)
         return Trainer(**settings, callbacks=list(callbacks), plugins=[AtomicCheckpointIO()])

@@ -38,7 +38,8 @@ class Objective(LightningModule):
         return self.training_step(batch)
 
     def configure_optimizers(self) -> Any:
-        weights, rest = [], []
+        weights: list[Tensor] = []
+        rest: list[Tensor] = []
         for name, parameter in self.named_parameters():
             if parameter.requires_grad:
                 (weights if parameter.ndim > 1 and "bias" not in name else rest).append(parameter)

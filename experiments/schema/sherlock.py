@@ -93,7 +93,7 @@ class FinetuneModel:
     backbone: str | None = key(None, "unset: the bundle's, else conv4", choices=BACKBONES)
     patch_size: int | None = key(None, "unset: the bundle's, else 32", low=16, high=224)
     energy_operator: bool | None = key(None, "unset: the bundle's, else true")
-    patches: int = key(2048, "most patches read from one file", low=1)
+    patches: int = key(4096, "most patches read from one file", low=1)
     pooling: str = key("vlad", "of the patches' features", choices=POOLINGS)
     whitening: bool = key(True, "before the linear layer, fitted on the training pages")
 

@@ -57,7 +57,8 @@ def _open(path: Path) -> ArrayCache | None:
 
 
 def _fill(file: h5py.File, stamp: str, items: Sequence[Item], make: Callable[[Item], tuple[np.ndarray, str]]) -> None:
-    shapes, contents, failures = [], [], []
+    shapes, contents = [], []
+    failures: list[str | None] = []
     values = None
     for item in items:
         try:

@@ -39,7 +39,8 @@ def forged(corpus: Corpus, share: float, seed: int) -> Corpus:
     train = documents(sample for sample in corpus.split("train") if sample.writer)
     names, rng = list(train), np.random.default_rng(seed)
     writers = np.array([files[0].writer for files in train.values()])
-    wanted, genuine, victims = round(share * len(names)), Counter(writers), []
+    wanted, genuine = round(share * len(names)), Counter(writers)
+    victims: list[int] = []
     for index in rng.permutation(len(names)):
         if len(victims) < wanted and genuine[writers[index]] > 1:
             genuine[writers[index]] -= 1

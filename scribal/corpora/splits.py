@@ -37,7 +37,7 @@ def with_labelled_documents(manifest: Samples, count: int, seed: int | None = No
 
 def _by_document(manifest: Manifest, seed: int | None) -> Manifest:
     """POSM section 6.3: of a writer's eight documents, four train, one validates and three test."""
-    splits = {}
+    splits: dict[str, str] = {}
     for writer, samples in grouped(manifest.samples, lambda sample: sample.writer).items():
         names = _ordered(documents(samples), seed)
         train = (len(names) + 1) // 2 if writer else len(names)

@@ -30,7 +30,7 @@ class PageClassifier(nn.Module):
     kind = "page"
 
     def __init__(
-        self, labels: Sequence[str], patches: int = 2048, pooling: str = "vlad", whitening_rank: int = 0, **encoder: Any
+        self, labels: Sequence[str], patches: int = 4096, pooling: str = "vlad", whitening_rank: int = 0, **encoder: Any
     ) -> None:
         super().__init__()
         self.labels, self.patches = list(labels), patches

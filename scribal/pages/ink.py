@@ -19,8 +19,8 @@ def ink_map(page: np.ndarray, paper_strokes: float = 4, edge_share: float = 0.8,
     contrast at the whole page's edges.
     """
     width = stroke_width(page) or 1.0
-    contrast = _contrast(page, 2 * int(paper_strokes * width / 2) + 3).astype(np.float32)
-    contrast = cv2.GaussianBlur(contrast, (0, 0), 0.6)
+    size = 2 * int(paper_strokes * width / 2) + 3
+    contrast = cv2.GaussianBlur(_contrast(page, size).astype(np.float32), (0, 0), 0.6)
     grain = float(np.median(contrast[::4, ::4]))
     contrast = np.maximum(contrast - grain, 0)
     nearby, overall = _contrast_at_edges(contrast, 2 * int(width) + 1, least=max(_FAINTEST_INK, 1.5 * grain))

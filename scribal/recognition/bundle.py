@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -61,9 +62,11 @@ def load_bundle(folder: Path | str) -> Bundle:
             raise ScribalError(f"{folder} was written by a newer Scribal. Upgrade to open it.")
         if digest((folder / WEIGHTS).read_bytes()) != spec["weights_digest"]:
             raise ValueError(f"{WEIGHTS} is not the file that {SPEC} describes")
+        build, weights = partial(ARCHITECTURES[spec["architecture"]], **spec["settings"]), load_file(folder / WEIGHTS)
         with torch.device("meta"):  # sizes in the spec cost nothing until the weights bear them out
-            model = ARCHITECTURES[spec["architecture"]](**spec["settings"])
-        model.load_state_dict(load_file(folder / WEIGHTS), assign=True)
+            build().load_state_dict(weights, assign=True)
+        model = build()
+        model.load_state_dict(weights)
         return Bundle(model.eval(), dict(spec["provenance"]), frozenset(spec["trained_on"]), spec["weights_digest"])
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
         raise ScribalError(f"The bundle {folder} is damaged ({error!r}). Copy or export it again.") from error

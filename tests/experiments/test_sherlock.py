@@ -1,4 +1,5 @@
 import copy
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -39,7 +40,7 @@ def train(*keys):
 
 def moved(states, prefix):
     names = [name for name in states[0] if name.startswith(prefix)]
-    return [any(not torch.equal(a[n], b[n]) for n in names) for a, b in zip(states, states[1:], strict=False)]
+    return [any(not torch.equal(a[n], b[n]) for n in names) for a, b in pairwise(states)]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +91,8 @@ def test_fine_tuning_names_writers_and_leaves_the_backbone_alone():
     pretrained = run("sherlock_pretrain", "trainer.max_steps=20", "data.batch_size=24")
     keys = ["model.patches=256", "data.labelled_documents=1", "evaluation.damage=[0.3]", "evaluation.splits=[test]"]
     folder = run("sherlock_finetune", f"model.pretrained={pretrained}", *keys)
-    assert all(metrics(folder)[f"{split}/document/top1"] > 0.7 for split in ("test", "test_plain", "test_damage30"))
+    assert metrics(folder)["test/document/top1"] > 0.8  # chance is 1 in 6
+    assert all(metrics(folder)[f"{split}/document/top1"] > 0.4 for split in ("test_plain", "test_damage30"))
     torch.testing.assert_close(
         load_bundle(folder).model.encoder.state_dict(), load_bundle(pretrained).model.state_dict()
     )

@@ -62,7 +62,8 @@ from scribal.pen.blstm import *
 assert simd.LANES < 16
 layer, x = ReluBLSTM(5, 12), torch.randn(19, 6, 5, requires_grad=True)
 wanted = [x, *layer.parameters()]
-torch.testing.assert_close(*(torch.autograd.grad(y.square().sum(), wanted) for y in (layer(x), step_loop(*wanted))), atol=1e-4, rtol=1e-3)
+gradients = [torch.autograd.grad(y.square().sum(), wanted) for y in (layer(x), step_loop(*wanted))]
+torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
 assert torch.get_num_threads() == 1
 """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "OMP_NUM_THREADS": "1"}

@@ -27,7 +27,8 @@ def iam_ondb(listing: Listing) -> Manifest:
     files = [(path, match["form"]) for path, match in listing.matching(_IAM_LINE)]
     files = files or [(path, form) for form, path in paragraphs.items()]
     traits = _iam_traits(listing)
-    samples = [Sample(path, w := writers.get(form, ""), form, "", *traits.get(w, ("", ""))) for path, form in files]
+    labelled = [(path, writers.get(form, ""), form) for path, form in files]
+    samples = [Sample(path, writer, form, "", *traits.get(writer, ("", ""))) for path, writer, form in labelled]
     manifest = Manifest(listing.root, samples)
     if not writers:
         return manifest.noting("No forms.txt was found, so the writers are unknown")
@@ -52,7 +53,7 @@ def _traits(gender: str, hand: str) -> tuple[str, str]:
 
 def casia(listing: Listing) -> Manifest:
     """`english1/<writer>.dta` and `english2/` (free text) beside a folder with `same` in its name (fixed text);
-    likewise `chinese1/` and `chinese2/`. With both languages there, English is read: `casia-chinese` reads the other."""
+    likewise `chinese1/` and `chinese2/`. Of both languages, English is read; `casia-chinese` reads the other."""
     languages = {"chinese" in match["folder"].lower() for _, match in listing.matching(CASIA_FILE)}
     manifest = _casia(listing, chinese=languages == {True})
     if len(languages) > 1:
