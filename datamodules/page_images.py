@@ -29,9 +29,7 @@ class PageViews(SeededDataModule):
 
     def draw(self, split: str, device: torch.device) -> Tensor:
         documents = self.documents[split]
-        rank, ranks = (
-            (self.trainer.global_rank, self.trainer.world_size) if self.trainer and split == "train" else (0, 1)
-        )
+        rank, ranks = (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
         count = max(2, min(self.batch_size, len(documents) // ranks))
         order = np.resize(self.shared_rng.permutation(len(documents)), (ranks, count))
         rng = np.random.default_rng(torch.initial_seed())

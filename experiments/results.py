@@ -9,7 +9,7 @@ from experiments.tracking import PREDICTION_COLUMNS
 from scribal.corpora.corpus import Corpus
 from scribal.corpora.manifest import documents
 from scribal.files import replacing, write_csv, write_json
-from scribal.reports.html import Table, write_report
+from scribal.reports.html import Table, write_page
 
 
 def write_results(folder: RunFolder, config: Config, inputs: Inputs, outcome: Outcome) -> None:
@@ -31,9 +31,10 @@ def write_results(folder: RunFolder, config: Config, inputs: Inputs, outcome: Ou
         Table("Provenance", ("part", "version"), software, folded=True),
     ]
     title = config.experiment + ("" if config.data.path else " (synthetic writers)")
-    write_report(
-        folder.report, title, summary, tables, outcome.figures, [*inputs.corpus.notes, *outcome.notes], to_yaml(config)
-    )
+    write_page(
+        folder.report, "run.html", title=title, summary=summary, tables=tables, figures=outcome.figures,
+        notes=[*inputs.corpus.notes, *outcome.notes], config=to_yaml(config),
+    )  # fmt: skip
     write_json(folder.metrics, outcome.metrics)
 
 

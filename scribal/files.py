@@ -1,9 +1,12 @@
 """Writing files so that a kill or a full disk leaves the old one whole, and naming things by content."""
 
 import csv
+import glob
 import hashlib
+import io
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -17,12 +20,14 @@ from scribal.errors import ScribalError
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a sibling path to write to; it becomes `path` only if the block succeeds."""
-    draft = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    draft = path.with_name(f".draft-{uuid.uuid4().hex[:8]}.{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
         draft.replace(path)
     except OSError as error:
         raise ScribalError(
@@ -33,9 +38,15 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink()
 
 
+def remove_drafts(path: Path) -> None:
+    """Only for a caller that holds a lock on `path`."""
+    for draft in path.parent.glob(f".draft-????????.{glob.escape(path.name)}"):
+        draft.unlink()
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 def write_json(path: Path, value: object) -> None:
@@ -43,12 +54,17 @@ def write_json(path: Path, value: object) -> None:
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    write_text(path, csv_text(header, rows))
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Text that a spreadsheet would run as a formula is written after an apostrophe."""
-    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(header)
-        for row in rows:
-            writer.writerow([f"'{c}" if isinstance(c, str) and c.startswith(tuple("=+-@\t\r")) else c for c in row])
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(header)
+    for row in rows:
+        writer.writerow([f"'{c}" if isinstance(c, str) and c.startswith(tuple("=+-@\t\r")) else c for c in row])
+    return text.getvalue()
 
 
 def digest(*parts: object) -> str:

@@ -58,6 +58,19 @@ def casia_dta(ink):
     return f"1.dta\nThis file includes 9 packets.\n\n TIME BUTTONS ORIENTATION X Y PRESSURE\n{rows}End of data\n"
 
 
+def svc(ink, hovering=True):
+    rows = []
+    for stroke in _rows(ink):
+        rows += [f"5 5 {stroke[0, 2]} 0 1 2 0"] * hovering
+        rows += [f"{x} {9000 - y} {ms} {int(hovering or i > 0)} 1 2 300" for i, (x, y, ms) in enumerate(stroke)]
+    return "\n".join([str(len(rows)), *rows]) + "\n"
+
+
+def pen_csv(ink):
+    rows = (f"{x},{y},{ms},{number}\n" for number, stroke in enumerate(_rows(ink)) for x, y, ms in stroke)
+    return "x,y,time,stroke\n" + "".join(rows)
+
+
 def writer_folders(root, kind="pen", writers=("anna", "ben", "cleo"), sheets=4):
     for number, writer in enumerate(writers):
         for sheet in range(sheets):

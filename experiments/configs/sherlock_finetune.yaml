@@ -2,7 +2,7 @@
 experiment: sherlock_finetune
 recipe: sherlock_finetune
 optimizer:
-  learning_rate: 0.01
+  learning_rate: 0.0005
 trainer:
-  max_steps: 200
+  max_steps: 100
   log_every_n_steps: 10

@@ -1,27 +1,24 @@
-"""The `scribal` command. Each subcommand imports what it needs when it runs, so that `--help` is instant."""
+"""The `scribal` command. Exit 0: all done; 1: some files failed and are named; 2: nothing could be done."""
 
-import argparse
+import json
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
+from scribal.cli.arguments import build_parser
 from scribal.errors import ScribalError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser("scribal", description="Tools for your own handwriting files.")
-    commands = parser.add_subparsers(dest="command", required=True)
-    clean = commands.add_parser("clean", help="remove stains, shadows and bleed-through from a scan")
-    clean.add_argument("source", type=Path, metavar="IN", help="the scan")
-    clean.add_argument("target", type=Path, metavar="OUT", help="the cleaned page: same size, dark ink on white")
-    clean.add_argument("--binary", action="store_true", help="black and white only")
-    options = vars(parser.parse_args(arguments))
-    try:
-        from scribal.cli.clean import clean_file
+    options = build_parser().parse_args(arguments)
+    from scribal.cli import commands  # after parsing, so that --help is instant
 
-        del options["command"]
-        clean_file(**options)
+    try:
+        result = commands.run(options)
     except ScribalError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    return 0
+    if output := json.dumps(result.value, indent=2) if options.json else "\n".join(result.lines):
+        print(output)
+    for failure in result.failures:
+        print(f"error: {failure}", file=sys.stderr)
+    return 0 if not result.failures else 1 if result.answered else 2

@@ -8,16 +8,15 @@ import numpy as np
 
 from scribal.corpora.cache import cached
 from scribal.corpora.corpus import Corpus, load_corpus
+from scribal.corpora.forms import handwritten_part
 from scribal.corpora.manifest import Manifest, Sample, id_order
 from scribal.errors import UnreadableFile
 from scribal.files import digest
 from scribal.formats.image import read_page
-from scribal.pages.ink import stroke_width
-from scribal.pages.layout import between_rules
+from scribal.pages.ink import stroke_width, with_dark_ink
 from scribal.pages.scale import choose_scale, rescaled
 
 _PAGES_FOR_SCALE = 32
-_SHEET_ASPECT = 1.35  # A4 is 1.41 times as high as wide
 
 
 def corpus_scale(manifest: Manifest) -> float:
@@ -54,14 +53,4 @@ def cached_frames(
 
 
 def _handwriting(path: Path, sample: Sample) -> np.ndarray:
-    page = read_page(path)
-    if sample.box:
-        left, top, right, bottom = sample.box
-        if bottom > 1.02 * len(page) or top >= len(page) or left >= page.shape[1]:
-            raise UnreadableFile(path, "it is smaller than the boxes in lines.txt; use the form as it was published")
-        return page[top:bottom, left:right]
-    if sample.printed and len(page) > _SHEET_ASPECT * page.shape[1]:
-        if (written := between_rules(page)) is None or not written.size:
-            raise UnreadableFile(path, "the rules around its printed text were not found; crop it to the handwriting")
-        return written
-    return page
+    return handwritten_part(with_dark_ink(read_page(path)), sample, path)

@@ -12,6 +12,7 @@ from scribal.corpora.checks import reference_split
 from scribal.corpora.corpus import Corpus
 from scribal.evaluation.items import Item, items_at, measure
 from scribal.evaluation.metrics import equal_error_rate, top_k, trait_metrics
+from scribal.recognition.whitening import unit
 
 Documents = Sequence[Sequence[np.ndarray]]
 
@@ -70,12 +71,8 @@ def _scorer(
     vectors = measure(model.embed, enrolled, corpus, "Enrolling")
     writers, owner = np.unique([item.files[0].writer for item in enrolled], return_inverse=True)
     centre = vectors.mean(0)
-    gallery = _unit(np.stack([(vectors[owner == index] - centre).mean(0) for index in range(len(writers))]))
-    return writers.tolist(), lambda documents: _unit(model.embed(documents) - centre) @ gallery.T
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+    gallery = unit(np.stack([(vectors[owner == index] - centre).mean(0) for index in range(len(writers))]))
+    return writers.tolist(), lambda documents: unit(model.embed(documents) - centre) @ gallery.T
 
 
 def metrics_of(answers: Answers, corpus: Corpus, task: str = "writer") -> dict[str, float]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 X, Y, DT, STARTS_STROKE = range(4)  # the columns of `Ink.points`
+MAX_POINTS = 1_000_000  # nearly three hours of writing at 100 points a second
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Ink:
     def __post_init__(self) -> None:
         if not len(self.xy):
             raise ValueError("it holds no pen strokes")
+        if len(self.xy) > MAX_POINTS:
+            raise ValueError(f"it is over the limit of {MAX_POINTS:,} points")
         channels = [self.xy] if self.seconds is None else [self.xy, self.seconds]
         if not all((np.abs(channel) < 1e18).all() for channel in channels):
             raise ValueError("it holds a value that is not a finite number")
@@ -29,6 +32,12 @@ class Ink:
         """
         intervals = np.full(len(self.xy), np.nan) if self.seconds is None else np.diff(self.seconds, prepend=np.nan)
         return np.column_stack([self.xy, intervals, self.starts_stroke]).astype(np.float32)
+
+
+def seconds_from(clock: np.ndarray) -> np.ndarray:
+    """For formats that do not name their unit: no tablet takes half a second between points."""
+    ticks = np.diff(clock)
+    return clock / 1000 if (ticks > 0).any() and np.median(ticks[ticks > 0]) > 0.5 else clock
 
 
 def stroke_starts(lengths: list[int]) -> np.ndarray:

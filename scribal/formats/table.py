@@ -6,9 +6,11 @@ from pathlib import Path
 
 from scribal.errors import UnreadableFile
 
+Rows = list[tuple[int, dict[str, str]]]  # each with its line number, and its cells by lower-case column
 
-def read_table(path: Path, required: str) -> list[tuple[int, dict[str, str]]]:
-    """The rows below the first line that names the `required` column: line number, cells by lower-case column."""
+
+def read_table(path: Path, required: str) -> Rows:
+    """The rows below the first line that names the `required` column."""
     try:
         text = path.read_text(encoding="utf-8-sig")
         for separator in ",;\t|":
@@ -21,7 +23,7 @@ def read_table(path: Path, required: str) -> list[tuple[int, dict[str, str]]]:
     raise UnreadableFile(path, f"no header row names a '{required}' column; add one, and save as 'CSV UTF-8'")
 
 
-def _rows(path: Path, text: str, separator: str, required: str) -> list[tuple[int, dict[str, str]]] | None:
+def _rows(path: Path, text: str, separator: str, required: str) -> Rows | None:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     lines = ([cell.strip() for cell in line] for line in reader)
     header = next((names for line in lines if required in (names := [cell.lower() for cell in line])), None)

@@ -51,6 +51,9 @@ class PageClassifier(nn.Module):
     def read(self, path: Path | str) -> np.ndarray:
         return self.encoder.read(path)
 
+    def prepare(self, page: np.ndarray) -> np.ndarray:
+        return self.encoder.prepare(page)
+
     def sums(self, local: Tensor) -> Tensor:
         """What the two heads pool from local features, end to end."""
         return torch.cat([self.main.pooling.sums(local), self.plain.pooling.sums(local)])

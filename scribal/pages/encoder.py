@@ -12,7 +12,7 @@ from scribal.formats.image import read_page
 from scribal.hardware import mixed_precision
 from scribal.pages.backbones import build_backbone
 from scribal.pages.energy import EnergyOperator
-from scribal.pages.ink import ink_map, plain_ink_map
+from scribal.pages.ink import ink_map, plain_ink_map, with_dark_ink
 from scribal.pages.patches import cut, framed, spread_points
 from scribal.pages.scale import rescaled
 
@@ -38,8 +38,11 @@ class PageEncoder(nn.Module):
         self.backbone, self.features = build_backbone(backbone, patch_size)
 
     def read(self, path: Path | str) -> np.ndarray:
+        return self.prepare(read_page(path))
+
+    def prepare(self, page: np.ndarray) -> np.ndarray:
         """A scan at the scale that the model works at. It should have the resolution of the training scans."""
-        return rescaled(read_page(path), self.scale)
+        return with_dark_ink(rescaled(page, self.scale))
 
     def frame(self, page: np.ndarray) -> np.ndarray:
         """The page's ink map, cropped to its ink with a margin for patches."""

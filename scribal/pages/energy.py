@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from scribal.pages.ink import ink_map
+from scribal.pages.ink import ink_map, with_dark_ink
 
 
 class EnergyOperator(nn.Module):
@@ -41,5 +41,5 @@ class EnergyOperator(nn.Module):
 def clean(page: np.ndarray, binary: bool = False, operator: EnergyOperator | None = None) -> np.ndarray:
     """The page with white paper and dark ink, at the same size. The untrained operator is used unless one is given."""
     operator = operator or EnergyOperator()
-    energy = operator(torch.from_numpy(ink_map(page)).to(operator.bias.device) / 255)
+    energy = operator(torch.from_numpy(ink_map(with_dark_ink(page))).to(operator.bias.device) / 255)
     return (255 * (energy < 0.5) if binary else 255 * (1 - energy)).to(torch.uint8).cpu().numpy()

@@ -58,13 +58,13 @@ def fit_heads(
         model.main.whitening.mean.copy_(model.main.pooling(main[:, 0]).mean(0))
     model.plain.whitening.mean.copy_(model.plain.pooling(plain[:, 0]).mean(0))
     vectors = [model.main.vectors(main), model.plain.vectors(plain)]
+    suspect = torch.from_numpy(suspect_documents(vectors[0][:, 0].cpu().numpy(), labels.numpy()))
     labels = labels.to(main.device)
-    suspect = suspect_documents(vectors[0][:, 0], labels)
     for head, whole in zip((model.main, model.plain), (v[:, 0] for v in vectors), strict=True):
         means = torch.zeros_like(head.linear.weight).index_add_(0, labels[~suspect], whole[~suspect])
         head.linear.weight.copy_(_LOGIT_SCALE * F.normalize(means))
         head.linear.bias.zero_()
-    return Examples(torch.cat(vectors, -1).cpu(), suspect.cpu())
+    return Examples(torch.cat(vectors, -1).cpu(), suspect)
 
 
 def _some(items: Sequence[Item], most: int) -> list[Item]:

@@ -32,6 +32,14 @@ def ink_map(page: np.ndarray, paper_strokes: float = 4, edge_share: float = 0.8,
     return ink * cv2.dilate(seeded[marks], np.ones((3, 3), np.uint8))  # the dilation keeps strokes' soft edges
 
 
+def with_dark_ink(page: np.ndarray) -> np.ndarray:
+    """Inverts a negative or a blackboard. Ink is the thin marks, whichever way they differ from their surroundings."""
+    step = max(1, max(page.shape) // 400)
+    small = np.ascontiguousarray(page[::step, ::step])
+    marks = small.astype(np.float32) - cv2.medianBlur(small, 15)
+    return 255 - page if (marks * marks * marks).sum() > 0 else page
+
+
 def plain_ink_map(page: np.ndarray) -> np.ndarray:
     """The page inverted around one global threshold: what the network sees without the energy operator."""
     dark = page <= cv2.threshold(page, 0, 1, cv2.THRESH_OTSU)[0]

@@ -18,5 +18,7 @@ def choose_scale(pages: Iterable[np.ndarray]) -> float:
 
 
 def rescaled(page: np.ndarray, scale: float) -> np.ndarray:
+    if scale == 1:
+        return page
     size = [max(1, round(side * scale)) for side in page.shape[::-1]]
     return cv2.resize(page, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from scribal.formats import read_ink
+from scribal.formats.ink import Ink
 from scribal.hardware import mixed_precision
 from scribal.pen.blstm import ReluBLSTM, TanhBLSTM, aggregate_state
 from scribal.pen.masking import MASKED
@@ -33,7 +34,10 @@ class WindowNetwork(nn.Module):
         return Windows(documents, self.preset.features, self.window, shift, self.chain)
 
     def read(self, path: Path | str) -> np.ndarray:
-        return read_ink(path).points()
+        return self.prepare(read_ink(path))
+
+    def prepare(self, ink: Ink) -> np.ndarray:
+        return ink.points()
 
     def describe(self, chains: Tensor) -> Tensor:
         """One vector for each of (batch, chain, window, features)."""

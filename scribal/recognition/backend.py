@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from scribal.recognition.whitening import shrinkage_of
+
 WHITENING_RANK = 1024  # directions beyond these are weak, and are left as they are
 
 
@@ -77,11 +79,10 @@ class Whitening(nn.Module):
     def fit(self, vectors: Tensor, nuisance: Tensor) -> None:
         """`nuisance` holds further directions to shrink, such as what damage does to a page's vector."""
         self.mean.copy_(vectors.mean(0))
-        _, singular, directions = torch.linalg.svd(torch.cat([vectors - self.mean, nuisance]), full_matrices=False)
-        variances, rank = singular.square(), min(len(singular), len(self.shrinkage))
-        # There are fewer pages than dimensions, so the variances are only trusted above their mean.
-        self.shrinkage[:rank] = 1 - (1 + variances[:rank] / variances.mean().clamp_min(1e-12)).rsqrt()
-        self.directions[:, :rank] = directions[:rank].T
+        directions, shrinkage = shrinkage_of(torch.cat([vectors - self.mean, nuisance]).cpu().numpy())
+        rank = min(len(shrinkage), len(self.shrinkage))
+        self.directions[:, :rank] = torch.from_numpy(directions[:, :rank])
+        self.shrinkage[:rank] = torch.from_numpy(shrinkage[:rank])
 
     def forward(self, vectors: Tensor) -> Tensor:
         centred = vectors - self.mean

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 
 from scribal.errors import ScribalError
 from scribal.files import digest, replacing, write_json
@@ -51,22 +51,32 @@ def save_bundle(folder: Path, model: Any, provenance: dict[str, Any], trained_on
 
 def load_bundle(folder: Path | str) -> Bundle:
     """`folder` is a bundle, or a run's folder with one in `model/`."""
+    return open_bundle(*bundle_files(folder), name=folder)
+
+
+def bundle_files(folder: Path | str) -> tuple[bytes, bytes]:
+    """The spec and the weights."""
     folder = Path(folder).expanduser()
     if (folder / "model" / SPEC).is_file():
         folder /= "model"
-    if not (folder / SPEC).is_file():
-        raise ScribalError(f"{folder} is not a bundle: it has no {SPEC}. Give the 'model' folder of a finished run.")
     try:
-        spec = json.loads((folder / SPEC).read_bytes())
+        return (folder / SPEC).read_bytes(), (folder / WEIGHTS).read_bytes()
+    except OSError as error:
+        raise ScribalError(f"{folder} is not a bundle ({error}). Give the 'model' folder of a finished run.") from error
+
+
+def open_bundle(spec_file: bytes, weights_file: bytes, name: Path | str) -> Bundle:
+    try:
+        spec = json.loads(spec_file)
         if spec["format_version"] > FORMAT_VERSION:
-            raise ScribalError(f"{folder} was written by a newer Scribal. Upgrade to open it.")
-        if digest((folder / WEIGHTS).read_bytes()) != spec["weights_digest"]:
+            raise ScribalError(f"The bundle {name} was written by a newer Scribal. Upgrade to open it.")
+        if digest(weights_file) != spec["weights_digest"]:
             raise ValueError(f"{WEIGHTS} is not the file that {SPEC} describes")
-        build, weights = partial(ARCHITECTURES[spec["architecture"]], **spec["settings"]), load_file(folder / WEIGHTS)
+        build, weights = partial(ARCHITECTURES[spec["architecture"]], **spec["settings"]), load(weights_file)
         with torch.device("meta"):  # sizes in the spec cost nothing until the weights bear them out
             build().load_state_dict(weights, assign=True)
         model = build()
         model.load_state_dict(weights)
         return Bundle(model.eval(), dict(spec["provenance"]), frozenset(spec["trained_on"]), spec["weights_digest"])
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
-        raise ScribalError(f"The bundle {folder} is damaged ({error!r}). Copy or export it again.") from error
+    except (ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
+        raise ScribalError(f"The bundle {name} is damaged ({error!r}). Copy or export it again.") from error

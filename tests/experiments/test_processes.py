@@ -72,7 +72,7 @@ def test_the_wheel_holds_the_configs_and_the_template():
     python("-m", "pip", "wheel", "--quiet", "--no-deps", "--no-build-isolation", "--no-index", "./source")
     names = zipfile.ZipFile(next(Path().glob("*.whl"))).namelist()
     wanted = [
-        "scribal/reports/report.html",
+        "scribal/reports/templates/run.html",
         "experiments/paper_tables.yaml",
         *(f"experiments/configs/{n}.yaml" for n in SHIPPED),
     ]

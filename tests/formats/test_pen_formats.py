@@ -1,14 +1,24 @@
+from functools import partial
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import as_inkml, casia_dta, iam_xml, line, write
+from samples import as_inkml, casia_dta, iam_xml, line, pen_csv, svc, write
 
 from scribal.errors import UnreadableFile
-from scribal.formats import read_ink
+from scribal.formats import kind_of_sample, read_ink
 from scribal.formats.ink import DT
 
-WRITERS = {"a.xml": iam_xml, "a.DTA": casia_dta, "a.inkml": as_inkml}
+WRITERS = {
+    "a.xml": iam_xml,
+    "a.DTA": casia_dta,
+    "a.inkml": as_inkml,
+    "a.svc": svc,
+    "a.TXT": partial(svc, hovering=False),
+    "a.csv": pen_csv,
+}
 
 
 def inkml(body):
@@ -66,10 +76,46 @@ def test_xml_entities_are_not_followed():
 @given(cut=st.floats(0, 0.99), place=st.floats(0, 0.99), junk=st.binary(min_size=1, max_size=4))
 def test_cut_files_are_refused_and_altered_ones_never_crash(name, cut, place, junk):
     content = write(name, WRITERS[name](line(0))).read_bytes()
-    with pytest.raises(UnreadableFile):
-        read_ink(write(name, content[: int(cut * len(content))]))
+    if name != "a.csv":  # which has no count and no closing line
+        with pytest.raises(UnreadableFile):
+            read_ink(write(name, content[: int(cut * len(content))]))
     start = int(place * len(content))
     try:
         assert np.isfinite(read_ink(write(name, content[:start] + junk + content[start + len(junk) :])).xy).all()
     except UnreadableFile as error:
         assert name in str(error)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y,stroke\n1,2.5,a\n2,3,a\n3,3,a\n90,4,b\n",
+        "\ufeffTablet 3\r\n\r\nY;X;Pressure\r\n2,5;1;0,4\r\n3;2;1\r\n3;3;1\r\n7;7;0\r\n;;\r\n4;90;1\r\n",
+        "t\tx\ty\tp\n0\t1\t2.5\t0\n10\t2\t3\t0\n20\t3\t3\t0\n900\t90\t4\t0\n",
+        "x,y\n1,2.5\n2,3\n3,3\n90,4\n",
+    ],
+    ids=["stroke column", "pressure", "pause", "jump"],
+)
+def test_csv_strokes_come_from_whatever_there_is(text):
+    ink = read_ink(write("a.csv", text))
+    assert ink.xy.tolist() == [[1, 2.5], [2, 3], [3, 3], [90, 4]] and ink.starts_stroke.tolist() == [1, 0, 0, 1]
+    assert read_ink("a.csv", y_up=True).xy[0, 1] == -2.5 and kind_of_sample(Path("a.csv")) == "pen"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("x;y\n1,234;2\n5;2", "thousands"), ("x,y\n1,2\n3,", "line 3"), ("x,z\n1,2", "named x and y")]
+)
+def test_ambiguous_csv_names_the_cause(text, cause):
+    with pytest.raises(UnreadableFile, match=cause):
+        read_ink(write("a.csv", text))
+
+
+def test_notes_and_metadata_are_strays_but_an_empty_sample_is_not():
+    strays = {
+        "a.txt": "12\nletters in all",
+        "a.csv": "path,x\n",
+        "b.csv": "name,box\n",
+        "a.xml": "<mets><file/></mets>",
+    }
+    assert not any(kind_of_sample(write(name, text)) for name, text in strays.items())
+    assert kind_of_sample(write("b.xml", "")) == kind_of_sample(write("b.txt", svc(line(0)))) == "pen"

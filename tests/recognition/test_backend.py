@@ -2,7 +2,7 @@ import torch
 from torch.nn import functional as F
 
 from scribal.recognition.backend import Vlad, Whitening
-from scribal.recognition.suspects import suspect_documents
+from scribal.recognition.suspects import mismatched_documents, suspect_documents
 
 
 def test_vlad_matches_its_definition_and_adds_over_parts():
@@ -32,5 +32,6 @@ def test_a_forgery_is_suspected_but_a_second_style_is_not():
     hands = torch.tensor([0, 0, 1, 1, 1, 1, 2, 2, 9, 3])
     writers = torch.tensor([0, 0, 0, 1, 1, 1, 2, 2, 2, 3])
     vectors = F.normalize(torch.randn(10, 500)[hands] + torch.randn(10, 500))
-    assert suspect_documents(vectors, writers).nonzero().flatten().tolist() == [2]
-    assert not suspect_documents(vectors, torch.arange(10)).any()
+    assert suspect_documents(vectors.numpy(), writers.numpy()).nonzero()[0].tolist() == [2]
+    assert mismatched_documents(vectors.numpy(), writers.numpy()).nonzero()[0].tolist() == [2, 8]
+    assert not suspect_documents(vectors.numpy(), torch.arange(10).numpy()).any()

@@ -10,7 +10,7 @@ from scribal.corpora.layouts import folders, pages, pen
 from scribal.corpora.layouts.listing import Listing
 from scribal.corpora.manifest import Manifest, read_manifest
 from scribal.errors import ScribalError, suggest
-from scribal.formats import SUFFIXES, Kind, kind_of
+from scribal.formats import SUFFIXES, Kind, is_manifest, kind_of
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,12 @@ def find_manifest(path: Path, kind: Kind, layout: str | None = None) -> Manifest
     if not path.exists():
         raise ScribalError(f"{path} does not exist. {expected_layout(kind, layout)}")
     if path.is_file():
-        if kind_of(path):
-            raise ScribalError(f"{path} is a single sample. {expected_layout(kind, layout)}")
+        if not is_manifest(path):
+            raise ScribalError(f"{path} is neither a folder nor a manifest. {expected_layout(kind, layout)}")
         manifest = read_manifest(path)
     else:
         listing = Listing.of(path, kind)
-        named, layout = layout, layout or _recognise(listing)
+        named, layout = layout, layout or recognise(listing)
         manifest = (
             LAYOUTS[layout].read(listing).noting(f"The folder was read as '{layout}'; data.corpus names another layout")
         )
@@ -73,7 +73,7 @@ def describe_source(path: Path, layout: str | None = None) -> tuple[Kind, str]:
     listing = max(listings, key=lambda listing: len(listing.samples))
     if not listing.samples:
         raise ScribalError(f"{path} holds no pen files or pages. Give a corpus folder or a manifest.")
-    layout = layout or _recognise(listing)
+    layout = layout or recognise(listing)
     chinese = layout == "casia" and all("chinese" in m["folder"].lower() for _, m in listing.matching(pen.CASIA_FILE))
     return listing.kind, "casia-chinese" if chinese else layout
 
@@ -88,7 +88,7 @@ def expected_layout(kind: Kind, layout: str | None) -> str:
     )
 
 
-def _recognise(listing: Listing) -> str:
+def recognise(listing: Listing) -> str:
     paths = "\n".join([*listing.root.resolve().parts[-2:], *listing.samples, *listing.others]).lower()
     for name, layout in LAYOUTS.items():
         signed = not layout.signs or any(sign in paths for sign in layout.signs)

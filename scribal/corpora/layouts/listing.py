@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from scribal.errors import ScribalError
-from scribal.formats import Kind, kind_of
+from scribal.formats import Kind, kind_of, kind_of_sample
 
 _NOT_DATA = (".", "__MACOSX", "@eaDir")  # what file managers leave behind
 
@@ -31,7 +31,8 @@ class Listing:
             ]
             prefix = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
             paths += [prefix + name for name in sorted(names) if not name.startswith(".")]
-        return cls(root, kind, [p for p in paths if kind_of(p) == kind], [p for p in paths if kind_of(p) != kind])
+        wanted = {path for path in paths if kind_of(path) == kind and kind_of_sample(root / path)}
+        return cls(root, kind, [p for p in paths if p in wanted], [p for p in paths if p not in wanted])
 
     def matching(self, pattern: str) -> list[tuple[str, re.Match[str]]]:
         """Samples whose path, from the root's own name on, ends in `pattern` in any letter case."""

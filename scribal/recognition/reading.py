@@ -1,0 +1,89 @@
+"""Reads and describes many documents. A bad file is recorded and never stops the rest."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from scribal.errors import UnreadableFile
+from scribal.files import digest
+from scribal.formats import Kind, kind_of
+from scribal.formats.ink import Ink
+from scribal.recognition.descriptors import Description, TooLittleInk, Writing, describe
+from scribal.recognition.sources import Document
+
+_MOST_THREADS = 8
+_KIND_NAMES = {"pen": "pen files", "page": "pages"}
+
+
+@dataclass
+class Reading:
+    document: Document
+    description: Description | None = None
+    errors: list[str] = field(default_factory=list)
+    too_little_ink: bool = False
+    content: str = ""  # a digest of its points or pixels
+    hashes: dict[str, str] = field(default_factory=dict)  # each file's SHA-256
+    preview: bytes = b""
+
+    def label(self) -> dict[str, Any]:
+        return self.document.label() | ({"error": " ".join(self.errors)} if self.errors else {})
+
+
+@dataclass(frozen=True)
+class Reader:
+    kind: Kind
+    model: Any = None
+    y_up: bool = False
+
+    def read_all(self, documents: Sequence[Document], previews: bool = False) -> list[Reading]:
+        # A model's own kernels already use every core.
+        threads = 1 if self.model else min(len(documents), os.cpu_count() or 1, _MOST_THREADS)
+        with threadpool_limits(1 if threads > 1 else None), ThreadPoolExecutor(threads) as pool:
+            readings = pool.map(lambda document: self._read(document, previews), documents)
+            return list(tqdm(readings, "Reading", len(documents), unit="document", delay=2, mininterval=1))
+
+    def parts(self, reading: Reading) -> list[Writing]:
+        """The document's pages or pen files. Failures and hashes go into `reading`."""
+        document, parts = reading.document, []
+        for file in document.files:
+            path = document.root / file.path
+            try:
+                if (kind := kind_of(path)) and kind != self.kind:
+                    wanted, given = _KIND_NAMES[self.kind], _KIND_NAMES[kind]
+                    raise UnreadableFile(
+                        path, f"{given} cannot be compared with {wanted}; keep a gallery for each kind"
+                    )
+                parts += list(document.read(file, self.y_up))
+                with path.open("rb") as stream:
+                    reading.hashes[file.path] = hashlib.file_digest(stream, "sha256").hexdigest()
+            except UnreadableFile as error:
+                reading.errors.append(f"{error}.")
+        return parts
+
+    def _read(self, document: Document, preview: bool) -> Reading:
+        reading = Reading(document)
+        if parts := self.parts(reading):
+            try:
+                reading.description = describe(parts, self.model)
+            except TooLittleInk as error:
+                reading.errors.append(f"{document.path}{f', page {document.page}' if document.page else ''}: {error}.")
+                reading.too_little_ink = True
+                return reading
+            reading.content = digest(*((part.xy if isinstance(part, Ink) else part).tobytes() for part in parts))
+            if preview:
+                from scribal.reports.pictures import jpeg, picture
+
+                reading.preview = jpeg(picture(parts))
+        return reading
+
+
+def commonest_kind(documents: Sequence[Document]) -> Kind:
+    kinds = Counter(kind for document in documents if (kind := kind_of(document.files[0].path)))
+    return kinds.most_common(1)[0][0] if kinds else "page"
