@@ -87,7 +87,8 @@ def strangers(trial: Trial) -> Iterator[str]:
     known = [own for index, own in enumerate(writers) if index % 3 != 2]
     examiner = trial.enrolled(file for own in known for files in own[:2] for file in files)
     further = examiner.identify(trial.source(file for own in known for files in own[2:] for file in files))
-    yield f"known writers named {np.mean([a['writer'] == trial.writer_of[a['document']] for a in further]):.1%} of {len(further)}"
+    named = [answer["writer"] == trial.writer_of[answer["document"]] for answer in further]
+    yield f"known writers named {np.mean(named):.1%} of {len(named)}"
     # There are too many pairs for one `verify` each, so its stages are called directly.
     gallery = Gallery.load(Path(examiner.gallery or ""))
     unknown = documents_in(trial.source(file for own in writers[2::3] for files in own for file in files))
@@ -110,7 +111,8 @@ def clusters(trial: Trial) -> Iterator[str]:
     writers = grouped(trial.manifest.samples, lambda sample: sample.writer).values()
     answers = Examiner().cluster(trial.source(s for own in writers if len(documents(own)) >= 4 for s in own))
     truth, found = [trial.writer_of[a["document"]] for a in answers], [str(a["cluster"]) for a in answers]
-    yield f"adjusted Rand index {adjusted_rand_score(truth, found):.3f} ({len(set(found))} hands, {len(set(truth))} writers)"
+    index = adjusted_rand_score(truth, found)
+    yield f"adjusted Rand index {index:.3f} ({len(set(found))} hands, {len(set(truth))} writers)"
 
 
 PROTOCOLS: dict[str, Callable[[Trial], Iterator[str]]] = {

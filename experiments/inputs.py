@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from experiments.schema import Config
-from experiments.schema.sherlock import PageData
+from experiments.schema.sherlock import FinetuneData, PageData
 from scribal.corpora.checks import without_seen, without_unanswerable
 from scribal.corpora.corpus import Corpus, decode_pen, load_corpus
 from scribal.corpora.corruption import damaged, forged
@@ -53,16 +53,19 @@ def load_inputs(config: Config) -> Inputs:
             raise _unusable(corpus, f"{source} has fewer than two different {task} labels to train on.", remedy)
     trained_on = frozenset(sample.content for sample in corpus.split("train"))
     trained_on |= pretrained.trained_on if pretrained else frozenset()
-    return Inputs(_derived(corpus, data) if isinstance(data, PageData) else corpus, pretrained, trained_on, scale)
+    return Inputs(
+        _derived(corpus, data, scale) if isinstance(data, PageData) else corpus, pretrained, trained_on, scale
+    )
 
 
-def _derived(corpus: Corpus, data: PageData) -> Corpus:
+def _derived(corpus: Corpus, data: PageData, scale: float) -> Corpus:
     if data.fha == "splice":
         corpus = spliced(corpus, data.fha_pages, data.fha_lines, data.corruption_seed)
     elif data.fha == "crop":
         corpus = cropped(corpus, data.fha_lines)
-    if forgery := getattr(data, "forgery", 0):
-        corpus = forged(corpus, forgery, data.corruption_seed)
+    if isinstance(data, FinetuneData) and data.forgery:
+        outsiders = load_pages(find_manifest(Path(data.forgers).expanduser(), "page"), scale) if data.forgers else None
+        corpus = forged(corpus, data.forgery, data.corruption_seed, outsiders)
     return damaged(corpus, data.damage, data.corruption_seed) if data.damage else corpus
 
 

@@ -85,6 +85,7 @@ class SherlockPretrainConfig(Config):
 class FinetuneData(PageData):
     labelled_documents: int | None = key(None, LABELLED_HELP, low=1)
     forgery: float = key(0.0, "share of the labelled documents to replace with a similar hand's", low=0, high=0.9)
+    forgers: str | None = key(None, "a corpus that the forgeries come from; unset: other writers' training pages")
 
 
 @dataclass

@@ -17,24 +17,38 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "--model": {"metavar": "BUNDLE", "help": "a trained model's folder; without it, features that need no training"},
     "--split": {"metavar": "NAME", "help": "only a manifest's rows with this split"},
     "--writer": {"metavar": "NAME", "help": "everything in SOURCE is by this writer"},
-    "--false-accept-rate": {"metavar": "RATE", "type": float, "default": 0.05, "help": "share of strangers named wrongly (0.05)"},
+    "--false-accept-rate": {
+        "metavar": "RATE",
+        "type": float,
+        "default": 0.05,
+        "help": "share of strangers named wrongly (0.05)",
+    },
     "--top": {"metavar": "N", "type": int, "default": 5, "help": "candidates to list (5)"},
     "--report": {"metavar": "FILE.html", "type": Path, "help": "write a report with pictures"},
-    "--csv": {"metavar": "FILE.csv", "type": Path, "nargs": "?", "const": Path("-"), "help": "write a table, or print it"},
+    "--csv": {
+        "metavar": "FILE.csv",
+        "type": Path,
+        "nargs": "?",
+        "const": Path("-"),
+        "help": "write a table, or print it",
+    },
     "--y-up": {"action": "store_true", "help": "y grows upward in pen CSV files"},
     "--binary": {"action": "store_true", "help": "black and white only"},
     "--json": {"action": "store_true", "help": "print JSON"},
-}  # fmt: skip
+}
 _COMMANDS = {
     "enroll": ("add known writers to a gallery", "source --gallery --model --split --writer --y-up"),
     "remove": ("take a writer out of a gallery", "writer --gallery"),
-    "identify": ("name the writer, or answer unknown", "sources --gallery --split --false-accept-rate --top --report --csv --y-up"),
+    "identify": (
+        "name the writer, or answer unknown",
+        "sources --gallery --split --false-accept-rate --top --report --csv --y-up",
+    ),
     "verify": ("weigh whether one person wrote two documents", "first second --gallery --report --csv --y-up"),
     "cluster": ("sort unlabelled documents into hands", "source --model --split --csv --y-up"),
     "embed": ("write each document's vector to OUT, an .npz or .csv file", "source target --model --split --y-up"),
     "inspect": ("show what is read from a file", "file"),
     "clean": ("write a scan without its stains, shadows and bleed-through to OUT", "file target --binary"),
-}  # fmt: skip
+}
 
 
 def build_parser() -> ArgumentParser:

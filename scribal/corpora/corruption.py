@@ -31,40 +31,48 @@ def damaged(corpus: Corpus, share: float, seed: int, splits: Collection[str] = S
     return replace(corpus, samples=samples, read=read).noting(f"{share:.0%} of each page was damaged on purpose")
 
 
-def forged(corpus: Corpus, share: float, seed: int) -> Corpus:
+def forged(corpus: Corpus, share: float, seed: int, outsiders: Corpus | None = None) -> Corpus:
     """Replace `share` of the labelled training documents with a similar hand's, keeping their labels.
 
-    The forgers' pages come from `train` too. Every writer keeps one genuine document.
+    The forgers are `outsiders`, less any who are in the corpus. Without outsiders they are the corpus's own writers,
+    whose training pages then appear under two names.
     """
-    train = documents(sample for sample in corpus.split("train") if sample.writer)
-    names, rng = list(train), np.random.default_rng(seed)
-    writers = np.array([files[0].writer for files in train.values()])
-    wanted, genuine = round(share * len(names)), Counter(writers)
-    victims: list[int] = []
-    for index in rng.permutation(len(names)):
-        if len(victims) < wanted and genuine[writers[index]] > 1:
-            genuine[writers[index]] -= 1
-            victims.append(index)
-    if len(victims) < wanted or len(genuine) < 2:
-        raise ScribalError(
-            f"Only {len(victims)} of {len(names)} training documents can be forged while each writer keeps a genuine "
-            "one. Lower data.forgery, or use more documents a writer."
-        )
-    styles = np.stack([_style(corpus.read(files[0])) for files in train.values()])
-    styles = (styles - styles.mean(0)) / (styles.std(0) + 1e-9)
+    rng, source = np.random.default_rng(seed), outsiders or corpus
+    victims = _victims(corpus, share, rng)
+    inside = {name for s in corpus.samples for name in (s.writer, s.content)} - {""}
+    offered = [s for s in source.samples if not {s.writer, s.content} & inside] if outsiders else corpus.split("train")
+    if not (donors := list(documents(offered).values())):
+        raise ScribalError("data.forgers has no writer who is not in the corpus. Give another, or unset it.")
+    hands = np.array([files[0].writer or files[0].document for files in donors])
+    styles = np.stack([_style(source.read(files[0])) for files in donors])
     fakes: dict[Sample, Sample] = {}
-    for index in victims:
-        nearest = [i for i in np.square(styles - styles[index]).sum(1).argsort() if writers[i] != writers[index]]
-        forger = rng.choice(list(dict.fromkeys(writers[nearest]))[:_SIMILAR_HANDS])
-        label = train[names[index]][0]
-        for number, source in enumerate(train[names[rng.choice(np.flatnonzero(writers == forger))]]):
-            fakes[replace(label, path=f"{label.document}/forged-{number}", content=source.content, forged=True)] = (
-                source
-            )
+    for label, *_ in victims:
+        distances = np.square((styles - _style(corpus.read(label))) / (styles.std(0) + 1e-9)).sum(1)
+        nearest = [hand for hand in dict.fromkeys(hands[distances.argsort()]) if hand != label.writer]
+        donor = donors[rng.choice(np.flatnonzero(hands == rng.choice(nearest[:_SIMILAR_HANDS])))]
+        for number, file in enumerate(donor):
+            fakes[replace(label, path=f"{label.document}/forged-{number}", content=file.content, forged=True)] = file
     replaced = {fake.document for fake in fakes}
     samples = [sample for sample in corpus.samples if sample.document not in replaced] + list(fakes)
-    derived = replace(corpus, samples=samples, read=lambda sample: corpus.read(fakes.get(sample, sample)))
+    derived = replace(corpus, samples=samples, read=lambda s: source.read(fakes[s]) if s in fakes else corpus.read(s))
     return derived.noting("Training documents replaced on purpose by a similar hand's", sorted(replaced))
+
+
+def _victims(corpus: Corpus, share: float, rng: np.random.Generator) -> list[list[Sample]]:
+    """Random training documents. Every writer keeps a genuine one."""
+    train = list(documents(corpus.split("train")).values())
+    wanted, genuine = round(share * len(train)), Counter(files[0].writer for files in train)
+    victims: list[list[Sample]] = []
+    for files in (train[index] for index in rng.permutation(len(train))):
+        if len(victims) < wanted and genuine[files[0].writer] > 1:
+            genuine[files[0].writer] -= 1
+            victims.append(files)
+    if len(victims) < wanted:
+        raise ScribalError(
+            f"Only {len(victims)} of {len(train)} training documents can be forged while each writer keeps a genuine "
+            "one. Lower data.forgery, or use more documents a writer."
+        )
+    return victims
 
 
 def _style(page: np.ndarray) -> np.ndarray:

@@ -14,14 +14,15 @@ from scribal.recognition.backend import MeanPooling, Vlad, Whitening
 
 
 class LinearHead(nn.Module):
-    def __init__(self, features: int, labels: int, pooling: str, whitening_rank: int) -> None:
+    def __init__(self, features: int, labels: int, pooling: str, whitening_rank: int, gain: float = 1.0) -> None:
         super().__init__()
+        self.gain = gain
         self.pooling = Vlad(features) if pooling == "vlad" else MeanPooling(features)
         self.whitening = Whitening(self.pooling.dimensions, whitening_rank)
         self.linear = nn.Linear(self.pooling.dimensions, labels)
 
     def vectors(self, sums: Tensor) -> Tensor:
-        return self.whitening(self.pooling(sums))
+        return self.gain * self.whitening(self.pooling(sums))
 
 
 class PageClassifier(nn.Module):
@@ -40,7 +41,8 @@ class PageClassifier(nn.Module):
             **self.encoder.settings,
         }  # fmt: skip
         self.main = LinearHead(self.encoder.features, len(labels), pooling, whitening_rank)
-        self.plain = LinearHead(self.encoder.features, len(labels), "mean", 0)
+        # Unwhitened means are a poor start, and longer inputs let the same learning rate move them further.
+        self.plain = LinearHead(self.encoder.features, len(labels), "mean", 0, gain=100)
         self.remembered: dict[str, Tensor] | None = None  # set it to {} and no page is described twice
 
     def train(self, mode: bool = True) -> "PageClassifier":

@@ -62,7 +62,7 @@ def fit_heads(
     labels = labels.to(main.device)
     for head, whole in zip((model.main, model.plain), (v[:, 0] for v in vectors), strict=True):
         means = torch.zeros_like(head.linear.weight).index_add_(0, labels[~suspect], whole[~suspect])
-        head.linear.weight.copy_(_LOGIT_SCALE * F.normalize(means))
+        head.linear.weight.copy_(_LOGIT_SCALE / head.gain * F.normalize(means))
         head.linear.bias.zero_()
     return Examples(torch.cat(vectors, -1).cpu(), suspect)
 

@@ -10,11 +10,11 @@ from scribal.pages.patches import framed, ink_points
 from scribal.pages.rules import without_rules
 from scribal.pages.scale import rescaled
 
-WRITING_SIZE = 15  # pixels from one stroke to the next, after scaling
+WRITING_SIZE = 17  # pixels from one stroke to the next, after scaling
 _STROKE_PIXELS, _LONGEST_SIDE = 2.8, 3600  # for finding the ink
 _CELL, _CELLS, _DIRECTIONS = 5, 4, 8
 _PATCH = 2 * _CELL * (_CELLS - 1)
-_MOST_FEATURES = 4000  # for each page
+_MOST_FEATURES = 8000  # for each page
 _FEWEST_GAPS = 20
 
 

@@ -65,7 +65,7 @@ class Calibration:
         )
 
     def log10_ratio(self, score: float) -> float | None:
-        """No stronger than the pairs can bear out: n pairs cannot show that something happens less than once in n + 1."""
+        """Bounded, because n pairs cannot show that something happens less than once in n + 1."""
         if not len(self.line):
             return None
         ratio = np.polyval(self.line, score)
@@ -84,7 +84,7 @@ def _thinned(scores: np.ndarray) -> np.ndarray:
 
 
 def _logistic_line(same: np.ndarray, different: np.ndarray) -> np.ndarray:
-    """With the classes weighted alike, the log odds are the log likelihood ratio. Platt's soft targets keep it finite."""
+    """With the classes weighted alike, log odds are the log likelihood ratio. Platt's soft targets keep it finite."""
     from scipy.optimize import minimize
     from scipy.special import expit
 

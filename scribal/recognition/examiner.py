@@ -54,7 +54,7 @@ class Examiner:
         documents = [document for source in sources for document in documents_in(source, split)]
         reader, scorer = self._reader(gallery.model, gallery, documents), Scorer(gallery.hands)
         readings = reader.read_all(documents)
-        answers = [reading.label() | {"writer": None, "candidates": []} for reading in readings]
+        answers: list[Answer] = [reading.label() | {"writer": None, "candidates": []} for reading in readings]
         if rows := [row for row, reading in enumerate(readings) if reading.description]:
             for row, scores in zip(rows, scorer.scores(_hands(readings), gallery.hands, gallery.owners), strict=True):
                 ranked = [

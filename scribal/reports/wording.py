@@ -25,4 +25,5 @@ def verification_line(answer: dict[str, Any]) -> str:
         answer["decision"]
     ]
     times = float(f"{10 ** abs(ratio):.2g}")
-    return f"{decision}: the score is about {times:,g} times as likely from {likelier} as from {other} (log10 LR {ratio:+.2f}).{score}"
+    odds = f"about {times:,g} times as likely from {likelier} as from {other}"
+    return f"{decision}: the score is {odds} (log10 LR {ratio:+.2f}).{score}"

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -58,3 +59,9 @@ def test_forgeries_are_other_writers_training_pages_under_the_old_label(corpus):
     assert made.samples == forged(corpus, 0.5, seed=0).samples != forged(corpus, 0.5, seed=1).samples
     with pytest.raises(ScribalError, match="keeps a genuine"):
         forged(corpus, 0.9, seed=0)
+
+
+def test_outside_forgers_are_never_the_corpuss_own_writers(corpus):
+    inside = replace(corpus, samples=[sample for sample in corpus.samples if sample.writer < "2"])
+    fakes = [sample for sample in forged(inside, 0.5, 0, outsiders=corpus).samples if sample.forged]
+    assert len(fakes) == 3 and {fake.content[0] for fake in fakes} <= {"2", "3"}
