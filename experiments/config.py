@@ -34,6 +34,8 @@ def load_config(name_or_yaml: str, overrides: Sequence[str] = ()) -> Config:
     tree = OmegaConf.structured(schema)
     try:
         for path, value in values.items():
+            if value is None and any(key.startswith(f"{path}.") for key in (*known, *shipped)):
+                continue  # a section with nothing under it
             if path not in known and not path.startswith("trainer."):
                 raise ScribalError(f"{name} has no key '{path}'. {_nearest_key(path, [*known, *shipped])}")
             OmegaConf.update(tree, path, value, merge=False)

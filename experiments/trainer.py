@@ -36,7 +36,7 @@ def check_trainer(options: dict[str, Any]) -> Trainer:
                 f"There is no key 'trainer.{name}'. {suggest(f'trainer.{name}', (f'trainer.{v}' for v in valid))}"
             )
         if name in _COUNTS and (type(value) is not int or value < 1):
-            raise ScribalError(f"trainer.{name} must be a whole number of at least 1, not {value}.")
+            raise ScribalError(f"trainer.{name} must be a whole number of at least 1, not {value!r}.")
         if name == "gradient_clip_val" and isinstance(value, int | float) and not value >= 0:
             raise ScribalError(f"trainer.gradient_clip_val must be at least 0, not {value}.")
     return build_trainer(options, [], validates=True)

@@ -19,7 +19,8 @@ _LIFT = 6  # times the usual step: with nothing else to go by, a longer pause or
 
 def ink_from_rows(rows: Rows, y_up: bool) -> Ink:
     header = rows[0][1] if rows else {}
-    column = {meaning: next((name for name in header if name in names), "") for meaning, names in _NAMES.items()}
+    filled = [name for name in header if any(row[name] for _, row in rows)]
+    column = {meaning: next((name for name in filled if name in names), "") for meaning, names in _NAMES.items()}
     if not (column["x"] and column["y"]):
         raise ValueError("it needs columns named x and y, with points below them")
     x, y, time, pressure = (_numbers(rows, column[meaning]) for meaning in ("x", "y", "time", "pressure"))
@@ -38,9 +39,9 @@ def ink_from_rows(rows: Rows, y_up: bool) -> Ink:
 
 def _numbers(rows: Rows, column: str) -> np.ndarray:
     """Zeros if there is no such column. A decimal comma is read as one, unless it may separate thousands."""
-    cells = [row[column] for _, row in rows] if column else []
-    if not any(cells):
+    if not column:
         return np.zeros(len(rows))
+    cells = [row[column] for _, row in rows]
     commas = [cell for cell in cells if "," in cell]
     if commas and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in commas):
         raise ValueError(f"'{commas[0]}' in column {column} may be thousands or decimals; write numbers like 1234.5")

@@ -8,6 +8,7 @@ from scribal.formats.ink import Ink
 
 _FRAMES_PER_SIZE = 8  # frames while the pen travels one size of the writing, on average
 _LIFT_FRAMES = 2
+_MOST_FEATURES = 100_000
 _DIRECTIONS = 8
 _CONTEXT = np.array([-6, -4, -3, -2, -1, 0, 1, 2, 3, 4, 6])
 _CHANNELS = _DIRECTIONS + 4
@@ -30,8 +31,8 @@ def movement_features(files: Sequence[Ink]) -> np.ndarray:
     ticks = np.arange(clock[0], clock[-1])
     vx, vy, air = (np.diff(np.interp(ticks, clock, track)) for track in (*xy.T, (durations * lifted).cumsum()))
     channels = _channels(np.column_stack([vx, vy]) * (_FRAMES_PER_SIZE / size), air.clip(0, 1)[:, None])
-    around = (np.arange(len(channels))[:, None] + _CONTEXT).clip(0, len(channels) - 1)
-    return channels[around].reshape(len(channels), -1)
+    centres = np.arange(0, len(channels), -(-len(channels) // _MOST_FEATURES))
+    return channels[(centres[:, None] + _CONTEXT).clip(0, len(channels) - 1)].reshape(len(centres), -1)
 
 
 def _writing_size(rises: np.ndarray, lifted: np.ndarray) -> float:

@@ -13,7 +13,7 @@ DEFAULT_FALSE_ACCEPT_RATE = 0.05
 WRITERS_FOR_THRESHOLD = 20
 PRESET_THRESHOLD = 0.38  # for smaller galleries; docs/own-files.md says how it was found
 FEWEST_PAIRS, WRITERS_FOR_RATIO = 10, 6
-_FOLDS, _MOST_PER_FOLD, _ENOUGH_STRANGERS, _MOST_PAIRS = 10, 500, 1000, 100_000
+_MOST_PER_FOLD, _ENOUGH_STRANGERS, _MOST_PAIRS = 500, 1000, 100_000
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,7 @@ class Calibration:
     def measure(cls, hands: Hands, writers: np.ndarray, sheets: np.ndarray) -> Self:
         """Each fold of writers in turn plays the strangers to a gallery of the rest."""
         owners = np.unique(writers, return_inverse=True)[1]
-        count = len(set(writers))
-        folds = min(_FOLDS, count // 2) if count >= WRITERS_FOR_RATIO else 0
+        folds = _folds(count) if (count := len(set(writers))) >= WRITERS_FOR_RATIO else 0
         strangers, same, different = ([np.empty(0, np.float32)] for _ in range(3))
         for fold in range(folds):
             held_out = owners % folds == fold
@@ -52,7 +51,7 @@ class Calibration:
                 f"The false-accept rate is a share between 0 and 1, such as 0.05, not {false_accept_rate}."
             )
         # The held-out strangers met a smaller gallery, with fewer chances of a match.
-        rate = false_accept_rate * (1 - 1 / _FOLDS)
+        rate = false_accept_rate * (1 - 1 / _folds(writers))
         rank = min(math.ceil((len(self.strangers) + 1) * (1 - rate)), len(self.strangers))
         if writers >= WRITERS_FOR_THRESHOLD and len(self.strangers) + 1 >= 1 / false_accept_rate:
             return float(self.strangers[rank - 1]), True
@@ -77,6 +76,11 @@ class Calibration:
             f"{FEWEST_PAIRS} by two. The gallery has {writers} writers and gives {len(self.same)} and "
             f"{len(self.different)} such pairs. Enroll more writers with two or more sheets each."
         )
+
+
+def _folds(writers: int) -> int:
+    """Pairs are formed within a fold, so a small gallery needs fewer, larger ones."""
+    return min(max(writers // 5, 3), 10)
 
 
 def _thinned(scores: np.ndarray) -> np.ndarray:

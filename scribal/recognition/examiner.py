@@ -12,7 +12,7 @@ from scribal.recognition.enrolment import add_documents, remove_writer
 from scribal.recognition.gallery import Gallery
 from scribal.recognition.reading import Reader, Reading, commonest_kind
 from scribal.recognition.scorer import Hands, Scorer
-from scribal.recognition.sources import Document, documents_in
+from scribal.recognition.sources import Document, documents_in, documents_in_all
 
 Source = Path | str
 Answer = dict[str, Any]
@@ -51,7 +51,7 @@ class Examiner:
                 f"{self.gallery} has fewer than two writers, so there is nothing to tell apart. Enroll more."
             )
         threshold, measured = gallery.calibration.threshold(false_accept_rate, len(writers))
-        documents = [document for source in sources for document in documents_in(source, split)]
+        documents = documents_in_all(sources, split)
         reader, scorer = self._reader(gallery.model, gallery, documents), Scorer(gallery.hands)
         readings = reader.read_all(documents)
         answers: list[Answer] = [reading.label() | {"writer": None, "candidates": []} for reading in readings]

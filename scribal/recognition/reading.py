@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -44,7 +46,7 @@ class Reader:
 
     def read_all(self, documents: Sequence[Document], previews: bool = False) -> list[Reading]:
         # A model's own kernels already use every core.
-        threads = 1 if self.model else min(len(documents), os.cpu_count() or 1, _MOST_THREADS)
+        threads = 1 if self.model else min(len(documents) or 1, os.cpu_count() or 1, _MOST_THREADS)
         with threadpool_limits(1 if threads > 1 else None), ThreadPoolExecutor(threads) as pool:
             readings = pool.map(lambda document: self._read(document, previews), documents)
             return list(tqdm(readings, "Reading", len(documents), unit="document", delay=2, mininterval=1))
@@ -61,14 +63,13 @@ class Reader:
                         path, f"{given} cannot be compared with {wanted}; keep a gallery for each kind"
                     )
                 parts += list(document.read(file, self.y_up))
-                with path.open("rb") as stream:
-                    reading.hashes[file.path] = hashlib.file_digest(stream, "sha256").hexdigest()
+                reading.hashes[file.path] = _sha256(path.resolve(), path.stat().st_ctime_ns)
             except UnreadableFile as error:
                 reading.errors.append(f"{error}.")
         return parts
 
     def _read(self, document: Document, preview: bool) -> Reading:
-        reading = Reading(document)
+        reading = Reading(document, errors=[document.problem] if document.problem else [])
         if parts := self.parts(reading):
             try:
                 reading.description = describe(parts, self.model)
@@ -84,6 +85,13 @@ class Reader:
         return reading
 
 
+@lru_cache(_MOST_THREADS)
+def _sha256(path: Path, _changed: int) -> str:
+    """Remembered, so that a long PDF is not hashed again for each page."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
 def commonest_kind(documents: Sequence[Document]) -> Kind:
-    kinds = Counter(kind for document in documents if (kind := kind_of(document.files[0].path)))
+    kinds = Counter(kind for document in documents for file in document.files[:1] if (kind := kind_of(file.path)))
     return kinds.most_common(1)[0][0] if kinds else "page"

@@ -1,6 +1,6 @@
 """What a SOURCE holds: one document for each manifest document, other file, or page of a multi-page file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,6 +18,7 @@ class Document:
     files: tuple[Sample, ...]
     name: str | None = None  # the manifest's id for it
     page: int | None = None
+    problem: str | None = None  # why its source could not be listed
 
     @property
     def writer(self) -> str:
@@ -63,8 +64,21 @@ def documents_in(source: Path | str, split: str | None = None, labelled: bool = 
     return _grouped(path, sorted(samples, key=lambda s: id_order(s.path)), prefix=f"{str(source).rstrip('/')}/")
 
 
+def documents_in_all(sources: Sequence[Path | str], split: str | None) -> list[Document]:
+    """Among several sources, a bad one becomes a document with a `problem`, and the rest go on."""
+    found = []
+    for source in sources:
+        try:
+            found += documents_in(source, split)
+        except ScribalError as error:
+            if len(sources) == 1:
+                raise
+            found.append(Document(str(source), Path(), (), problem=str(error)))
+    return found
+
+
 def _folder_samples(folder: Path, kind: Kind, labelled: bool) -> list[Sample]:
-    from scribal.corpora.layouts import LAYOUTS, recognise
+    from scribal.corpora.layouts import LAYOUTS, read_layout, recognise
     from scribal.corpora.layouts.listing import Listing
 
     listing = Listing.of(folder, kind)
@@ -72,7 +86,7 @@ def _folder_samples(folder: Path, kind: Kind, labelled: bool) -> list[Sample]:
     if not LAYOUTS[layout].telltale and any("/" in path for path in listing.samples):
         layout = "writers"  # even if there is just one, as when a writer is added
     asked = listing.samples and (labelled or kind == "page")  # only forms have anything to say without labels
-    known = {s.path: s for s in (LAYOUTS[layout].read(listing) if asked else Manifest(folder, [])).samples}
+    known = {s.path: s for s in (read_layout(listing, layout) if asked else Manifest(folder, [])).samples}
     samples = [known.get(path, Sample(path)) for path in listing.samples]
     return samples if labelled else [replace(sample, writer="", document="") for sample in samples]
 

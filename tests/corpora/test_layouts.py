@@ -80,6 +80,10 @@ def test_writer_folders_pass_over_stray_files():
         ("x", ["0001a_num1.png", "0001bb_2.png"], [("0001", "0001a"), ("0001", "0001b")]),
         ("x", ["full_org/original_3_1.png"], [("3", "full_org/original_3_1.png")]),
         ("QUWI", [f"0005_{n}.jpg" for n in range(1, 5)], [("0005", "0005_1.jpg"), ("0005", "0005_3.jpg")]),
+        ("x", ["w01/a01-000u-00.png"], [("w01", "a01-000u")]),
+        ("x", ["a01/a01-000u/a01-000u-00.png"], [("", "a01-000u")]),
+        ("x", ["ann/0001a_num1.png", "bob/0002a_num1.png"], [("ann", "0001a"), ("bob", "0002a")]),
+        ("x", ["ann/a01-000.png", "bob/1.png"], [("ann", "ann/a01-000.png"), ("bob", "bob/1.png")]),
         ("x", ["2019_1.png"], [("", "2019_1.png")]),
     ],
 )

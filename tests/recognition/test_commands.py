@@ -57,10 +57,12 @@ def test_identify_names_known_writers_and_not_strangers(scribal):
 
 def test_bad_files_are_named_and_the_rest_answered(scribal):
     scan("a.png", 3, 2), write("cut.png", "x"), write("blank.png", np.full((99, 99), 255, np.uint8))
-    write("pen.inkml", as_inkml(line(0)))
-    good, *bad = scribal("identify a.png cut.png blank.png pen.inkml gone.png --gallery g", 1)
+    write("pen.inkml", as_inkml(line(0))), write("empty.csv", "")
+    good, *bad = scribal("identify a.png cut.png blank.png pen.inkml gone.png empty.csv --gallery g", 1)
     assert good["writer"] == "w3" and "error" not in good
-    for answer, cause in zip(bad, ("not a whole", "too little ink", "cannot be compared", "no such file"), strict=True):
+    for answer, cause in zip(
+        bad, ("not a whole", "too little ink", "cannot be compared", "no such file", "no header"), strict=True
+    ):
         assert answer["writer"] is None and cause in answer["error"] and answer["path"] in answer["error"]
     assert "pen files cannot be compared with pages" in scribal("identify pen.inkml --gallery g", 2)
 

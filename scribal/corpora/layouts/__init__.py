@@ -52,15 +52,19 @@ def find_manifest(path: Path, kind: Kind, layout: str | None = None) -> Manifest
     else:
         listing = Listing.of(path, kind)
         named, layout = layout, layout or recognise(listing)
-        manifest = (
-            LAYOUTS[layout].read(listing).noting(f"The folder was read as '{layout}'; data.corpus names another layout")
-        )
+        manifest = read_layout(listing, layout)
+        manifest = manifest.noting(f"The folder was read as '{layout}'; data.corpus names another layout")
         layout = layout if listing.samples else named
     manifest = without_contradictions(manifest)
     if not manifest.samples:
         causes = "".join(f"\n  {note}" for note in manifest.notes if note.names)
         raise ScribalError(f"{path} holds no usable {kind} samples.{causes}\n{expected_layout(kind, layout)}")
     return manifest
+
+
+def read_layout(listing: Listing, name: str) -> Manifest:
+    manifest = LAYOUTS[name].read(listing)
+    return folders.named_by_folders(manifest) if LAYOUTS[name].telltale else manifest
 
 
 def describe_source(path: Path, layout: str | None = None) -> tuple[Kind, str]:
@@ -91,8 +95,9 @@ def expected_layout(kind: Kind, layout: str | None) -> str:
 def recognise(listing: Listing) -> str:
     paths = "\n".join([*listing.root.resolve().parts[-2:], *listing.samples, *listing.others]).lower()
     for name, layout in LAYOUTS.items():
-        signed = not layout.signs or any(sign in paths for sign in layout.signs)
-        if layout.kind == listing.kind and layout.telltale and signed and listing.matching(layout.telltale):
+        matches = len(listing.matching(layout.telltale)) if layout.kind == listing.kind and layout.telltale else 0
+        signed = any(sign in paths for sign in layout.signs)
+        if matches and (signed if layout.signs else 2 * matches > len(listing.samples)):
             return name
     if folders.has_writer_folders(listing):
         return "writers"

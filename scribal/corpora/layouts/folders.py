@@ -1,7 +1,12 @@
 """Users' own folders."""
 
+import re
+from dataclasses import replace
+
 from scribal.corpora.layouts.listing import Listing
 from scribal.corpora.manifest import Manifest, Sample
+
+_CORPUS_FOLDER = re.compile(r"forms|lines|words|original|english|chinese|full_|(train|test)set|\d+_\d+$", re.IGNORECASE)
 
 
 def has_writer_folders(listing: Listing) -> bool:
@@ -19,6 +24,22 @@ def writer_folders(listing: Listing) -> Manifest:
     if loose := [path for path in listing.samples if "/" not in path]:
         return manifest.noting("Files outside the writers' folders, left out", loose)
     return manifest
+
+
+def named_by_folders(manifest: Manifest) -> Manifest:
+    """A corpus's files that were sorted into writers' folders take those folders' names, but stay whole documents."""
+    folders = [sample.path.rpartition("/")[0].partition("/")[0] for sample in manifest.samples]
+    pairs = {(folder, sample.writer) for folder, sample in zip(folders, manifest.samples, strict=True)}
+    writers = {writer for _, writer in pairs}
+    one_each = len(pairs) == len(set(folders)) and (writers == {""} or len(writers) == len(pairs))
+    # The corpora's own folders: `forms/`, `lineStrokes/`, `english1/`, and `a01/` for `a01-000u.png`.
+    structural = any(
+        _CORPUS_FOLDER.match(folder) or f"/{folder}-" in sample.path
+        for folder, sample in zip(folders, manifest.samples, strict=True)
+    )
+    if not one_each or structural or not all(folders):
+        return manifest
+    return replace(manifest, samples=[replace(s, writer=f) for f, s in zip(folders, manifest.samples, strict=True)])
 
 
 def unlabelled(listing: Listing) -> Manifest:

@@ -1,9 +1,7 @@
 """The page corpora."""
 
-import re
 from collections import defaultdict
 
-from scribal.corpora.layouts.folders import has_writer_folders
 from scribal.corpora.layouts.listing import Listing
 from scribal.corpora.manifest import Manifest, Sample
 from scribal.errors import UnreadableFile
@@ -24,18 +22,15 @@ def iam(listing: Listing) -> Manifest:
     files = listing.matching(IAM_FILE)
     largest = min((len(match["part"]) for _, match in files), default=0)
     writers, boxes = {form: writer for form, writer, *_ in listing.rows("forms.txt")}, _iam_boxes(listing)
-    by_folder = not writers and has_writer_folders(listing)
-    samples = []
-    for path, match in files:
-        if len(match["part"]) == largest:
-            form, folder = match["form"], path.split("/")[-2:][0]
-            named = by_folder and "/" in path and not re.match(r"forms|[a-z]\d\d", folder)
-            box = None if largest else boxes.get(form)
-            samples.append(Sample(path, folder if named else writers.get(form, ""), form, box=box, printed=not largest))
-    manifest = Manifest(listing.root, samples)
-    if not any(sample.writer for sample in samples):
-        return manifest.noting("No forms.txt was found, so the writers are unknown")
-    return manifest
+    forms = [(path, match["form"]) for path, match in files if len(match["part"]) == largest]
+    whole = not largest
+    return Manifest(
+        listing.root,
+        [
+            Sample(path, writers.get(form, ""), form, box=boxes.get(form) if whole else None, printed=whole)
+            for path, form in forms
+        ],
+    )
 
 
 def _iam_boxes(listing: Listing) -> dict[str, tuple[int, int, int, int]]:

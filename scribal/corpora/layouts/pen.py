@@ -31,7 +31,7 @@ def iam_ondb(listing: Listing) -> Manifest:
     samples = [Sample(path, writer, form, "", *traits.get(writer, ("", ""))) for path, writer, form in labelled]
     manifest = Manifest(listing.root, samples)
     if not writers:
-        return manifest.noting("No forms.txt was found, so the writers are unknown")
+        return manifest
     return manifest.without(
         (s for s in samples if not s.writer), "Forms with no writer, left out", lambda s: s.document
     )
