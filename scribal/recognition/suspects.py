@@ -3,7 +3,7 @@
 import numpy as np
 
 # Shares of the similarity of a typical writer's two most alike documents.
-_CLEAR_MATCH, _NO_MATCH = 0.5, 0.25
+_CLEAR_MATCH, _NO_MATCH = 0.6, 0.25
 
 
 def mismatched_documents(vectors: np.ndarray, writers: np.ndarray) -> np.ndarray:

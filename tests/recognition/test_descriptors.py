@@ -86,3 +86,18 @@ def test_units_clocks_and_sampling_rates_hardly_matter():
 def test_too_little_ink_is_not_guessed_at(part):
     with pytest.raises(TooLittleInk):
         describe([part])
+
+
+def test_the_features_are_those_that_version_1_galleries_hold():
+    """Galleries cannot compute their vectors again. If this fails, see docs/extending.md."""
+    turn = np.linspace(0, 200, 4000)
+    loops = np.column_stack([6 * turn + 14 * np.cos(turn), 60 + (25 + 10 * np.sin(turn / 3.7)) * np.sin(turn)])
+    drawn = cv2.polylines(np.full((120, 1250), 255, np.uint8), [loops.astype(np.int32)], False, 0, 3)
+    for part, expected in (
+        (drawn, [2.003, -0.41, 0.093, -0.473]),
+        (Ink(loops, None, np.arange(4000) % 500 == 0), [-1.524, 0.884, 0.133, 0.476]),
+    ):
+        vector = describe([part]).vector
+        np.testing.assert_allclose(
+            np.sin(np.arange(1, 5)[:, None] * np.arange(len(vector)) ** 2) @ vector, expected, atol=0.03
+        )
