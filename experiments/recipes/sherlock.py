@@ -3,10 +3,12 @@
 import time
 from dataclasses import asdict
 from functools import partial
+from itertools import compress
 from types import SimpleNamespace
 
 import numpy as np
 import torch
+from tqdm import tqdm
 
 from callbacks.ema import EMA
 from callbacks.energy_figure import EnergyFigure
@@ -31,6 +33,7 @@ from scribal.pages.encoder import PageEncoder
 from scribal.pages.fitting import PARTS, fit_heads
 from scribal.pages.matching import AdaptiveMatching
 from scribal.recognition.backend import WHITENING_RANK
+from scribal.recognition.suspects import likely_forgeries
 
 _PATCHES_SHOWN = 32
 
@@ -70,25 +73,26 @@ def finetune(config: SherlockFinetuneConfig, inputs: Inputs, publish: Publish) -
     wanted, corpus = config.model, inputs.corpus
     train = documents(corpus.split("train"))
     writers, owners = np.unique([files[0].writer for files in train.values()], return_inverse=True)
-    encoder, labels = _encoder(wanted, inputs), torch.from_numpy(owners)
+    pages = ([corpus.read(file) for file in files] for files in tqdm(train.values(), "Checking labels", delay=2))
+    suspect = likely_forgeries(pages, owners)
+    suspects = tuple(compress(train, suspect))
+    encoder, labels = _encoder(wanted, inputs), torch.from_numpy(owners[~suspect])
     rank = min(WHITENING_RANK, (1 + PARTS) * len(train)) if wanted.whitening else 0
     model = PageClassifier(writers.tolist(), wanted.patches, wanted.pooling, rank, **encoder.settings)
     model.encoder.load_state_dict(encoder.state_dict())
     model.to(check_trainer(config.trainer).strategy.root_device)
-    examples = fit_heads(model, list(train.values()), labels, corpus.read)
-    trusted = ~examples.suspect
-    vectors = examples.vectors[trusted].flatten(0, 1), labels[trusted].repeat_interleave(1 + PARTS)
+    vectors = fit_heads(model, list(compress(train.values(), ~suspect)), labels, corpus.read).flatten(0, 1)
 
     def evaluate(trained: PageClassifier) -> Outcome:
         outcome = _evaluate(trained, corpus, config)
-        if suspects := tuple(name for name, suspect in zip(train, examples.suspect, strict=True) if suspect):
+        if suspects:
             outcome.notes.append(Note("Training documents that look like another writer's, not learnt from", suspects))
         return outcome
 
     every = config.run.figures_every
     return Plan(
         LinearProbe(model, Optimiser(**asdict(config.optimizer))),
-        LabelledVectors(*vectors, config.data.batch_size, config.seed),
+        LabelledVectors(vectors, labels.repeat_interleave(1 + PARTS), config.data.batch_size, config.seed),
         [EnergyFigure(corpus, _PATCHES_SHOWN, None, publish, every), TSNE(corpus, publish, every)],
         evaluate,
     )

@@ -1,7 +1,6 @@
 """Everything in fine-tuning that comes before the first optimiser step. It reads training pages only."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -13,7 +12,6 @@ from tqdm import tqdm
 from scribal.corpora.manifest import Sample
 from scribal.pages.classifier import PageClassifier
 from scribal.pages.damage import damage
-from scribal.recognition.suspects import suspect_documents
 
 Item = TypeVar("Item")
 PARTS = 4  # bands of each document, as extra examples
@@ -23,17 +21,14 @@ _WHITENING_DOCUMENTS = 500
 _LOGIT_SCALE = 30.0  # turns cosines into logits
 
 
-@dataclass(frozen=True)
-class Examples:
-    vectors: Tensor  # (documents, 1 + PARTS, both heads' dimensions): the whole document, then its parts
-    suspect: Tensor  # (documents,) bool
-
-
 @torch.no_grad()
 def fit_heads(
     model: PageClassifier, documents: Sequence[Sequence[Sample]], labels: Tensor, read: Callable[[Sample], np.ndarray]
-) -> Examples:
-    """Fit the pooling and whitening, and start each linear layer at its writers' means."""
+) -> Tensor:
+    """Fit the pooling and whitening, and start each linear layer at its writers' means.
+
+    Gives (documents, 1 + PARTS, both heads' dimensions): each whole document, then its parts.
+    """
     encoder = model.encoder
     files = _some([file for files in documents for file in files], _CODEBOOK_FILES)
     each = _CODEBOOK_PATCHES // len(files)
@@ -58,13 +53,12 @@ def fit_heads(
         model.main.whitening.mean.copy_(model.main.pooling(main[:, 0]).mean(0))
     model.plain.whitening.mean.copy_(model.plain.pooling(plain[:, 0]).mean(0))
     vectors = [model.main.vectors(main), model.plain.vectors(plain)]
-    suspect = torch.from_numpy(suspect_documents(vectors[0][:, 0].cpu().numpy(), labels.numpy()))
     labels = labels.to(main.device)
     for head, whole in zip((model.main, model.plain), (v[:, 0] for v in vectors), strict=True):
-        means = torch.zeros_like(head.linear.weight).index_add_(0, labels[~suspect], whole[~suspect])
+        means = torch.zeros_like(head.linear.weight).index_add_(0, labels, whole)
         head.linear.weight.copy_(_LOGIT_SCALE / head.gain * F.normalize(means))
         head.linear.bias.zero_()
-    return Examples(torch.cat(vectors, -1).cpu(), suspect)
+    return torch.cat(vectors, -1).cpu()
 
 
 def _some(items: Sequence[Item], most: int) -> list[Item]:
