@@ -44,6 +44,7 @@ def load_config(name_or_yaml: str, overrides: Sequence[str] = ()) -> Config:
         raise ScribalError(f"{error.full_key}: {str(error).splitlines()[0]}. See --help for its type.") from error
     for path, field, value in keys_of(config):
         _check_value(path, field, value)
+    config.on_command_line = frozenset(text.partition("=")[0] for text in overrides)
     config.check()
     return config
 

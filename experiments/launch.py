@@ -85,15 +85,13 @@ def _train_and_report(config: Config, inputs: Inputs, folder: RunFolder) -> None
         trainer.fit(plan.objective, datamodule=plan.data, ckpt_path=resume, weights_only=True)
         if trainer.is_global_zero:
             outcome = _export_and_evaluate(config, inputs, folder, plan, trainer)
-            samples = (
-                trainer.global_step * trainer.accumulate_grad_batches * trainer.world_size * config.data.batch_size
-            )
+            batches = trainer.global_step * trainer.accumulate_grad_batches * trainer.world_size
             outcome.figures.append(curves_figure(history.curves))
             outcome.metrics |= {
                 "train/loss": history.curves["train/loss"][-1][1],
                 "train/steps": trainer.global_step,
                 "train/seconds": history.seconds,
-                "train/samples_per_second": samples / history.seconds,
+                "train/samples_per_second": batches * config.data.batch_size / history.seconds,
                 "model_megabytes": (folder.bundle / WEIGHTS).stat().st_size / 1e6,
                 "resumed_from_step": saver.resumed_from_step,
             }

@@ -23,8 +23,12 @@ def matching_pretraining(config: Config) -> Config:
         for name in names:
             if (value := getattr(getattr(config, section), name, None)) is not None:
                 setattr(getattr(wanted, section), name, value)
-    wanted.trainer |= {name: value for name, value in config.trainer.items() if shipped.trainer.get(name) != value}
-    wanted.seed, wanted.wandb, wanted.evaluation = config.seed, config.wandb, config.evaluation
+    wanted.trainer |= {
+        name: value
+        for name, value in config.trainer.items()
+        if shipped.trainer.get(name) != value or f"trainer.{name}" in config.on_command_line
+    }
+    wanted.seed, wanted.wandb, wanted.evaluation.splits = config.seed, config.wandb, config.evaluation.splits
     wanted.run = copy.copy(config.run)
     wanted.run.dir = None
     return wanted

@@ -46,6 +46,7 @@ def build_trainer(options: dict[str, Any], callbacks: Sequence[Callback], valida
     logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", ".*resuming from a checkpoint that ended before")  # our batches follow the step
     warnings.filterwarnings("ignore", ".*number of training batches")
+    warnings.filterwarnings("ignore", ".*in eval mode at the start")  # a frozen backbone
     warnings.filterwarnings("ignore", ".*LeafSpec")
     batches = options["max_steps"] * options.get("accumulate_grad_batches", 1)
     defaults = {

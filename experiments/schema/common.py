@@ -62,6 +62,7 @@ class Wandb:
 class Config:
     kind: ClassVar[Kind]
     pretraining: ClassVar[str | None] = None  # the experiment that model.pretrained=auto stands for
+    on_command_line = frozenset[str]()  # the keys given as key=value; not a key itself
 
     experiment: str = key("", "the shipped experiment that supplies the defaults")
     recipe: str = key("", "the code that runs it")

@@ -4,6 +4,7 @@ import pytest
 from samples import write
 
 from experiments.config import SHIPPED, load_config, to_yaml
+from experiments.pretraining import matching_pretraining
 from experiments.run import exit_code, main
 
 
@@ -63,3 +64,12 @@ def test_help_lists_experiments_and_keys(capsys):
     main(["--help"])
     text = capsys.readouterr().out
     assert all(word in text for word in (*SHIPPED, "data.path", "model.trainable", "trainer.max_steps", "augment.flip"))
+
+
+def test_the_matching_pretraining_takes_only_the_trainer_keys_that_were_asked_for():
+    steps = load_config("sherlock_finetune").trainer["max_steps"]
+    assert matching_pretraining(load_config("sherlock_finetune")) == load_config("sherlock_pretrain")
+    assert (
+        matching_pretraining(load_config("sherlock_finetune", [f"trainer.max_steps={steps}"])).trainer["max_steps"]
+        == steps
+    )

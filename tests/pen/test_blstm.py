@@ -56,6 +56,7 @@ def test_extreme_inputs_saturate_and_nan_is_not_hidden():
 def test_narrower_processors_agree_and_keep_their_thread_count(features, tmp_path):
     script = f"""
 import torch, numba, llvmlite.binding, unittest.mock
+numba.njit(lambda: 0)()  # Numba itself must see the real processor
 with unittest.mock.patch("llvmlite.binding.get_host_cpu_features", lambda: {features}):
     from scribal.pen.kernels import simd
 from scribal.pen.blstm import *
