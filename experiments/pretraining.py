@@ -1,6 +1,5 @@
 """`model.pretrained=auto`: which pretraining belongs to a fine-tuning run."""
 
-import copy
 from dataclasses import asdict
 from pathlib import Path
 
@@ -29,8 +28,9 @@ def matching_pretraining(config: Config) -> Config:
         if shipped.trainer.get(name) != value or f"trainer.{name}" in config.on_command_line
     }
     wanted.seed, wanted.wandb, wanted.evaluation.splits = config.seed, config.wandb, config.evaluation.splits
-    wanted.run = copy.copy(config.run)
-    wanted.run.dir = None
+    wanted.run.root = config.run.root
+    if config.run.checkpoint_every != shipped.run.checkpoint_every:
+        wanted.run.checkpoint_every = config.run.checkpoint_every
     return wanted
 
 

@@ -56,7 +56,9 @@ class Calibration:
         if writers >= WRITERS_FOR_THRESHOLD and len(self.strangers) + 1 >= 1 / false_accept_rate:
             return float(self.strangers[rank - 1]), True
         if false_accept_rate == DEFAULT_FALSE_ACCEPT_RATE:
-            return PRESET_THRESHOLD, False
+            # A few trials cannot lower the preset, but they can show that it is too low, as for some models.
+            hint = float(np.quantile(self.strangers, 1 - rate)) if len(self.strangers) else PRESET_THRESHOLD
+            return max(PRESET_THRESHOLD, hint), False
         raise ScribalError(
             f"A false-accept rate of {false_accept_rate} takes {WRITERS_FOR_THRESHOLD} writers and "
             f"{math.ceil(1 / false_accept_rate)} trials to measure; this gallery has {writers} and "

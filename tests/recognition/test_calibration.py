@@ -39,6 +39,11 @@ def test_a_small_gallery_does_not_pretend_to_know_its_rate():
         calibration.threshold(0.001, writers=3)
 
 
+def test_a_small_gallerys_own_trials_can_raise_the_preset():
+    nothing = np.empty(0)
+    assert Calibration(np.full(8, 0.7), nothing, nothing, nothing).threshold(0.05, writers=8) == (0.7, False)
+
+
 def test_parts_of_one_sheet_are_not_a_pair():
     writers = np.arange(60) // 3
     assert len(Calibration.measure(hands(writers), writers, np.arange(60)).same) == 60
