@@ -63,7 +63,10 @@ def classify_held_out(model: Any, corpus: Corpus, config: Config) -> Outcome:
 def inherited(wanted: Any, pretrained: Bundle | None, names: Sequence[str]) -> dict[str, Any]:
     """The `model.*` keys that must agree with the pretrained model, which also supplies those left unset."""
     settings = {name: value for name in names if (value := getattr(wanted, name)) is not None}
-    for name, theirs in ((name, pretrained.model.settings[name]) for name in names) if pretrained else ():
+    if pretrained is None:
+        return settings
+    for name in names:
+        theirs = pretrained.model.settings[name]
         if settings.setdefault(name, theirs) != theirs:
             raise ScribalError(f"model.{name} is {settings[name]}, but the pretrained model's is {theirs}. Use that.")
     return settings

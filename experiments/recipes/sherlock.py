@@ -46,12 +46,12 @@ def pretrain(config: SherlockPretrainConfig, inputs: Inputs, publish: Publish) -
     model = _encoder(wanted, inputs)
     if wanted.hub_weights and not inputs.pretrained:
         model.backbone = build_backbone(wanted.backbone, wanted.patch_size, hub_weights=True)[0]
-    settings = asdict(config.matching)
+    matching = {name: value for name, value in asdict(config.matching).items() if name != "enabled"}
     objective = Contrast(
         model,
         Optimiser(**asdict(config.optimizer)),
         objective_terms(wanted.objective, wanted.temperature, wanted.online_weight, wanted.momentum_weight),
-        AdaptiveMatching(**settings) if settings.pop("enabled") else None,
+        AdaptiveMatching(**matching) if config.matching.enabled else None,
         wanted.temperature, wanted.operator_every, wanted.fidelity,
     )  # fmt: skip
     variant = f"frames {inputs.scale} {wanted.patch_size} {wanted.energy_operator}"

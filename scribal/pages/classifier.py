@@ -79,7 +79,8 @@ class PageClassifier(nn.Module):
         return torch.stack([torch.stack([self._page_sums(page) for page in pages]).sum(0) for pages in documents])
 
     def _page_sums(self, page: np.ndarray) -> Tensor:
-        known, name = {} if self.remembered is None else self.remembered, digest(page.shape, page.tobytes())
-        if name not in known:
-            known[name] = self.sums(self.encoder.local_features(page, self.patches))
-        return known[name]
+        if self.remembered is None:
+            return self.sums(self.encoder.local_features(page, self.patches))
+        if (name := digest(page.shape, page.tobytes())) not in self.remembered:
+            self.remembered[name] = self.sums(self.encoder.local_features(page, self.patches))
+        return self.remembered[name]

@@ -38,8 +38,7 @@ class EnergyOperator(nn.Module):
 
 
 @torch.no_grad()
-def clean(page: np.ndarray, binary: bool = False, operator: EnergyOperator | None = None) -> np.ndarray:
-    """The page with white paper and dark ink, at the same size. The untrained operator is used unless one is given."""
-    operator = operator or EnergyOperator()
-    energy = operator(torch.from_numpy(ink_map(with_dark_ink(page))).to(operator.bias.device) / 255)
-    return (255 * (energy < 0.5) if binary else 255 * (1 - energy)).to(torch.uint8).cpu().numpy()
+def clean(page: np.ndarray, binary: bool = False) -> np.ndarray:
+    """The page with white paper and dark ink, at the same size. It uses the untrained operator."""
+    energy = EnergyOperator()(torch.from_numpy(ink_map(with_dark_ink(page))) / 255)
+    return (255 * (energy < 0.5) if binary else 255 * (1 - energy)).to(torch.uint8).numpy()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from scribal.corpora.manifest import Manifest, Sample, grouped, id_order, read_manifest, standard_label
+from scribal.corpora.manifest import Sample, grouped, id_order, read_manifest, standard_label
 from scribal.errors import ScribalError, UnreadableFile
 from scribal.formats import SUFFIXES, Kind, is_manifest, kind_of, read_ink
 from scribal.formats.image import count_pages, read_page
@@ -86,7 +86,7 @@ def _folder_samples(folder: Path, kind: Kind, labelled: bool) -> list[Sample]:
     if not LAYOUTS[layout].telltale and any("/" in path for path in listing.samples):
         layout = "writers"  # even if there is just one, as when a writer is added
     asked = listing.samples and (labelled or kind == "page")  # only forms have anything to say without labels
-    known = {s.path: s for s in (read_layout(listing, layout) if asked else Manifest(folder, [])).samples}
+    known = {sample.path: sample for sample in read_layout(listing, layout).samples} if asked else {}
     samples = [known.get(path, Sample(path)) for path in listing.samples]
     return samples if labelled else [replace(sample, writer="", document="") for sample in samples]
 
