@@ -1,8 +1,11 @@
 """Fast paths, chosen by what the machine can do."""
 
 import ctypes
+import os
 import platform
+import shutil
 from functools import cache
+from importlib.util import find_spec
 
 import torch
 
@@ -19,6 +22,13 @@ def _has_bfloat16(device_type: str) -> bool:
     from llvmlite.binding import get_host_cpu_features
 
     return device_type == "cpu" and get_host_cpu_features().get("avx512bf16", False)
+
+
+@cache
+def runs_triton(device: torch.device) -> bool:
+    """Triton supports Ampere and later, and builds its launcher with a C compiler."""
+    compiler = os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")
+    return bool(find_spec("triton") and compiler) and torch.cuda.get_device_capability(device) >= (8, 0)
 
 
 def keep_freed_memory() -> None:

@@ -1,7 +1,11 @@
 """Bidirectional LSTMs as Keras builds them: (batch, steps, inputs) -> (batch, steps, 2 * units)."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
+
+from scribal.hardware import runs_triton
 
 
 def step_loop(x: Tensor, input_weights: Tensor, state_weights: Tensor, bias: Tensor) -> Tensor:
@@ -36,13 +40,22 @@ class ReluBLSTM(nn.Module):
         self.bias.data[..., units : 2 * units] = 1
 
     def forward(self, x: Tensor) -> Tensor:
-        arguments = x.to(self.bias.dtype), self.input_weights, self.state_weights, self.bias
         with torch.autocast(x.device.type, enabled=False):
-            if x.is_cpu and self.bias.dtype == torch.float32:
-                from scribal.pen.kernels.cpu import relu_blstm  # importing Numba is slow, and only CPUs need it
+            return fastest_for(self.bias)(x.to(self.bias.dtype), self.input_weights, self.state_weights, self.bias)
 
-                return relu_blstm(*arguments)
-            return step_loop(*arguments)
+
+def fastest_for(bias: Tensor) -> Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]:
+    """A fused kernel where there is one. They are imported late: Numba is slow to load, and Triton not everywhere."""
+    if bias.dtype == torch.float32 and bias.is_cpu:
+        from scribal.pen.kernels import cpu
+
+        return cpu.relu_blstm
+    if bias.dtype == torch.float32 and bias.is_cuda and runs_triton(bias.device):
+        from scribal.pen.kernels import gpu
+
+        if bias.shape[-1] <= 4 * gpu.MOST_UNITS:
+            return gpu.relu_blstm
+    return step_loop
 
 
 class TanhBLSTM(nn.Module):
