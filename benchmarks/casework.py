@@ -15,7 +15,7 @@ from sklearn.metrics import adjusted_rand_score
 from scribal.corpora.manifest import Manifest, Sample, documents, grouped, read_manifest
 from scribal.files import write_csv
 from scribal.formats.image import read_page
-from scribal.pages.damage import damage_masks
+from scribal.pages.rescans import stained
 from scribal.pages.scale import rescaled
 from scribal.recognition.examiner import Examiner
 from scribal.recognition.gallery import Gallery
@@ -52,15 +52,6 @@ class Trial:
             path = self.scratch / f"{next(self.numbers)}.jpg"
             cv2.imwrite(str(path), change(read_page(self.manifest.root / sample.path)))
             yield replace(sample, path=str(path))
-
-
-def stained(page: np.ndarray) -> np.ndarray:
-    """Grey ink on mottled, grainy paper, half of it under stains that take 30 to 50% of the light."""
-    rng = np.random.default_rng(int(page.sum()))
-    blots = np.logical_or(*damage_masks(tuple(side // 4 + 1 for side in page.shape), 0.5, rng)) * rng.uniform(0.3, 0.5)
-    mottling = rng.uniform(0.75, 0.95, (6, 8))
-    light = np.prod([cv2.resize(field.astype(np.float32), page.shape[::-1]) for field in (1 - blots, mottling)], 0)
-    return ((50 + 0.8 * page) * light + 5 * rng.standard_normal(page.shape, np.float32)).clip(0, 255).astype(np.uint8)
 
 
 def closed(trial: Trial, stress: bool = False) -> Iterator[str]:

@@ -1,7 +1,9 @@
 """Checkpoints that are always whole and always usable."""
 
 import io
+import pickle
 import signal
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +26,18 @@ class AtomicCheckpointIO(TorchCheckpointIO):
         with replacing(Path(path)) as draft:
             draft.write_bytes(content.getbuffer())
 
+    def load_checkpoint(self, path: Any, *_: Any, **__: Any) -> dict[str, Any]:
+        try:
+            return torch.load(path, "cpu", weights_only=True)
+        except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
+            raise ScribalError(f"{path} is not a whole checkpoint. Restore it, or remove it to start again.") from error
+
 
 class StopAndSave(Callback):
-    """Saves every `every` optimiser steps, at the end and on SIGTERM; stops a run that has diverged."""
+    """Saves every `every` optimiser steps, at the end and on SIGTERM, once `check` has passed."""
 
-    def __init__(self, path: Path, every: int) -> None:
-        self.path, self.every = path, every
+    def __init__(self, path: Path, every: int, check: Callable[[Trainer, LightningModule], None]) -> None:
+        self.path, self.every, self.check = path, every, check
         self.resumed_from_step = self._last_step = 0
         self._asked_to_stop = False
 
@@ -39,26 +47,33 @@ class StopAndSave(Callback):
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         # Replaces Lightning's handler, which exits with 0 and saves nothing; it restores the original afterwards.
         signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_asked_to_stop", True))
+        if trainer.received_sigterm:
+            raise SystemExit(128 + signal.SIGTERM)
+        # Its vote on that handler's flag would wait for the device at every step.
+        trainer.fit_loop.epoch_loop._broadcast_sigterm_tensor = lambda: None  # type: ignore[method-assign]
+        if not trainer.strategy.reduce_boolean_decision(trainer.strategy.broadcast(self._last_step) == self._last_step):
+            raise ScribalError(f"Not all ranks see {self.path}. Put run.dir on a disk that all nodes share.")
 
     def on_train_batch_end(self, trainer: Trainer, module: LightningModule, *_: Any) -> None:
         if (step := trainer.global_step) == self._last_step:
             return
         self._last_step = step
-        voting = trainer.world_size == 1 or step % _STEPS_BETWEEN_VOTES == 0
-        stopping = voting and trainer.strategy.reduce_boolean_decision(self._asked_to_stop, all=False)
+        stopping = (trainer.world_size == 1 or step % _STEPS_BETWEEN_VOTES == 0) and self._stopping(trainer)
         saving = stopping or step % self.every == 0 or step == trainer.max_steps
         if saving or step % trainer.log_every_n_steps == 0:  # type: ignore[attr-defined]
-            self._require_finite(trainer, module)
+            self.check(trainer, module)
         if saving:
             trainer.save_checkpoint(self.path)
         if stopping:
-            trainer.print(f"Stopped and saved at step {step}. The same command resumes.")
-            raise SystemExit(128 + signal.SIGTERM)
+            self._exit(trainer)
 
-    def _require_finite(self, trainer: Trainer, module: LightningModule) -> None:
-        sums = [tensor.sum() for tensor in module.state_dict().values() if tensor.is_floating_point()]
-        if not trainer.strategy.reduce_boolean_decision(bool(torch.stack(sums).isfinite().all())):
-            raise ScribalError(
-                f"The loss or the weights were no longer finite by step {trainer.global_step}; any earlier checkpoint "
-                "is kept. Lower optimizer.learning_rate or trainer.gradient_clip_val."
-            )
+    def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
+        if self._stopping(trainer):
+            self._exit(trainer)
+
+    def _stopping(self, trainer: Trainer) -> bool:
+        return trainer.strategy.reduce_boolean_decision(self._asked_to_stop, all=False)
+
+    def _exit(self, trainer: Trainer) -> None:
+        trainer.print(f"Stopped and saved at step {trainer.global_step}. The same command resumes.")
+        raise SystemExit(128 + signal.SIGTERM)

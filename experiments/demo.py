@@ -17,13 +17,14 @@ STAGES = (
         ("sherlock_finetune", "trainer.max_steps=50", "model.patches=512"),
     ),
 )
+BRIEF = ("evaluation.splits=[test]", "evaluation.stress_documents=4")
 
 
 def main(overrides: Sequence[str]) -> None:
     for (pretraining, *first), (finetuning, *second) in STAGES:
-        pretrained = execute_among_others(load_config(pretraining, [*first, *overrides])) / "model"
+        pretrained = execute_among_others(load_config(pretraining, [*first, *BRIEF, *overrides])) / "model"
         print()
-        execute_among_others(load_config(finetuning, [*second, f"model.pretrained={pretrained}", *overrides]))
+        execute_among_others(load_config(finetuning, [*second, *BRIEF, f"model.pretrained={pretrained}", *overrides]))
         print()
 
 

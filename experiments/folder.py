@@ -1,6 +1,9 @@
 """A run's folder: its name, who may write to it, and whether it is finished."""
 
 import json
+import platform
+import re
+import shutil
 import subprocess
 import uuid
 from collections.abc import Iterator
@@ -16,11 +19,10 @@ from experiments.config import flattened, to_yaml
 from experiments.inputs import Inputs
 from experiments.schema import Config
 from scribal.errors import ScribalError
-from scribal.files import digest, write_json, write_text
+from scribal.files import digest, remove_drafts, write_json, write_text
 
 # These say where things are, not what is computed; the inputs count by their content.
 _INCIDENTAL = ("run.", "wandb.", "data.path", "model.pretrained", "trainer.enable_progress_bar")
-_PACKAGES = ("torch", "lightning", "timm", "numpy", "numba", "scikit-learn")
 
 
 class RunFolder:
@@ -61,6 +63,7 @@ class RunFolder:
         except OSError as error:
             raise ScribalError(f"Cannot write to {self.path}: {error.strerror}. Choose another run.dir.") from error
         try:
+            remove_drafts(self.checkpoint)  # a killed attempt's
             if not self._record.exists():
                 write_json(self._record, {"identity": self.identity, "wandb_id": uuid.uuid4().hex[:12], **_software()})
             write_text(self.path / "config.yaml", to_yaml(self.config))
@@ -82,10 +85,23 @@ class RunFolder:
 
 
 def _software() -> dict[str, Any]:
-    source, commit = Path(__file__).parents[1], None
-    if (source / ".git").exists():
-        described = subprocess.run(
-            "git describe --always --dirty", shell=True, cwd=source, capture_output=True, text=True
-        )
-        commit = described.stdout.strip() or None
-    return {"commit": commit, "versions": {name: metadata.version(name) for name in ("scribal", *_PACKAGES)}}
+    needs = (re.split(r"[^\w.-]", line)[0] for line in metadata.requires("scribal") or () if ";" not in line)
+    versions = {"python": platform.python_version()} | {name: _version(name) for name in ("scribal", *needs)}
+    return {"commit": _commit(), "versions": versions}
+
+
+def _version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:  # another build of it may stand in, as for OpenCV
+        return None
+
+
+def _commit() -> str | None:
+    """Of the checkout, or the one that pip installed from. A wheel has only its version."""
+    source = Path(__file__).parents[1]
+    if (source / ".git").exists() and shutil.which("git"):
+        command = ["git", "describe", "--always", "--dirty"]
+        return subprocess.run(command, cwd=source, capture_output=True, text=True).stdout.strip() or None
+    origin = json.loads(metadata.distribution("scribal").read_text("direct_url.json") or "{}")
+    return origin.get("vcs_info", {}).get("commit_id")

@@ -35,8 +35,8 @@ def load_inputs(config: Config) -> Inputs:
         )
     source = Path(data.path).expanduser() if data.path else synthetic_corpus(config.kind, data.synthetic_writers)
     manifest = split_for(find_manifest(source, config.kind, data.corpus), task, data.split_seed)
-    if isinstance(data, PageData):
-        scale = data.scale or corpus_scale(manifest)
+    if config.kind == "page":
+        scale = getattr(data, "scale", None) or corpus_scale(manifest, config.stroke_pixels)
         corpus = load_pages(manifest, scale)
     else:
         scale, corpus = 1.0, load_corpus(manifest, decode_pen, "pen")

@@ -1,6 +1,5 @@
 """One run, from its config to its report."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -11,12 +10,14 @@ from pathlib import Path
 from lightning import Trainer, seed_everything
 
 from callbacks.figures import PeriodicFigure
+from callbacks.health import Health
 from callbacks.history import History
 from callbacks.stop_and_save import StopAndSave
 from experiments.config import to_yaml
 from experiments.folder import RunFolder
 from experiments.inputs import Inputs, load_inputs
 from experiments.pretraining import find_pretraining, matching_pretraining
+from experiments.ranks import end_with_parent, launcher_keys
 from experiments.recipes import RECIPES
 from experiments.recipes.plan import Outcome, Plan
 from experiments.results import write_results
@@ -31,7 +32,10 @@ from scribal.reports.figure import curves_figure
 
 def execute(config: Config) -> Path:
     """Under DDP every rank runs this. Only rank 0 writes, and it evaluates alone, so each item counts once."""
-    leads = check_trainer(config.trainer).is_global_zero
+    if settled := launcher_keys():
+        config = replace(config, trainer=settled | config.trainer)
+    end_with_parent(bare := check_trainer(config.trainer))
+    leads = bare.is_global_zero
     if config.model.pretrained == "auto":
         config = replace(config, model=replace(config.model, pretrained=str(_pretrain_if_needed(config))))
     inputs = load_inputs(config)
@@ -52,7 +56,7 @@ def execute_among_others(config: Config) -> Path:
     """For callers with several runs. Lightning starts ranks by repeating the command, so DDP needs one for each."""
     if check_trainer(config.trainer).world_size == 1:
         return execute(config)
-    if "RANK" in os.environ or "SLURM_PROCID" in os.environ:
+    if launcher_keys():
         raise ScribalError(f"Under torchrun or srun, start {config.experiment} as a command of its own first.")
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "config.yaml")
@@ -73,8 +77,10 @@ def _train_and_report(config: Config, inputs: Inputs, folder: RunFolder) -> None
     tracker = Tracker(config)
     plan = RECIPES[config.recipe](config, inputs, tracker.publish)
     history = History(show_progress=config.trainer.get("enable_progress_bar", True))
-    saver = StopAndSave(folder.checkpoint, config.run.checkpoint_every)
-    trainer = build_trainer(config.trainer, [history, *plan.callbacks, saver], plan.data.validates)
+    health = Health()
+    saver = StopAndSave(folder.checkpoint, config.run.checkpoint_every, health.check)
+    options = config.trainer | {"default_root_dir": folder.path}
+    trainer = build_trainer(options, [history, health, *plan.callbacks, saver], plan.data.validates)
     with ExitStack() as stack:
         if trainer.is_global_zero:
             stack.enter_context(folder.claimed())
@@ -103,6 +109,8 @@ def _export_and_evaluate(config: Config, inputs: Inputs, folder: RunFolder, plan
     record = folder.record()
     provenance = {name: record[name] for name in ("identity", "commit", "versions")}
     provenance |= {"steps": trainer.global_step, "synthetic": not config.data.path}
+    plan.objective.to(trainer.strategy.root_device).eval()
+    plan.finish()
     save_bundle(folder.bundle, plan.objective.model, provenance, inputs.trained_on)
     model = load_bundle(folder.bundle).model.to(trainer.strategy.root_device)
     outcome = plan.evaluate(model)

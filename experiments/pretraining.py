@@ -28,7 +28,7 @@ def matching_pretraining(config: Config) -> Config:
         if shipped.trainer.get(name) != value or f"trainer.{name}" in config.on_command_line
     }
     wanted.seed, wanted.wandb, wanted.evaluation.splits = config.seed, config.wandb, config.evaluation.splits
-    wanted.run.root = config.run.root
+    wanted.run.root, wanted.evaluation.stress_documents = config.run.root, config.evaluation.stress_documents
     if config.run.checkpoint_every != shipped.run.checkpoint_every:
         wanted.run.checkpoint_every = config.run.checkpoint_every
     return wanted

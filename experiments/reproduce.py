@@ -46,7 +46,8 @@ class Runner:
         return self._run(self._config(experiment, [*shared, *second, f"data.corruption_seed={seed}"]))
 
     def _config(self, experiment: str, keys: list[str]) -> Config:
-        config = load_config(experiment, [key for key in self.overrides + keys if _has_key(experiment, key)])
+        keys = ["evaluation.stress_documents=0", *self.overrides, *keys]  # no table of the papers needs it
+        config = load_config(experiment, [key for key in keys if _has_key(experiment, key)])
         config.trainer["max_steps"] = max(1, round(config.trainer["max_steps"] * self.budget))
         return config
 

@@ -11,6 +11,8 @@ from scribal.corpora.manifest import documents
 from scribal.files import replacing, write_csv, write_json
 from scribal.reports.html import Table, write_page
 
+_TITLES = {"top1": "top-1", "top5": "top-5", "map": "mAP", "eer": "EER"}
+
 
 def write_results(folder: RunFolder, config: Config, inputs: Inputs, outcome: Outcome) -> None:
     for figure in outcome.figures:
@@ -25,6 +27,7 @@ def write_results(folder: RunFolder, config: Config, inputs: Inputs, outcome: Ou
     software = [("commit", record["commit"]), ("data and split", folder.identity["data"]), *record["versions"].items()]
     tables = [
         _scores_table(outcome.metrics),
+        _stress_table(outcome.metrics),
         _data_table(inputs.corpus),
         Table(f"Test documents answered wrongly ({len(wrong)})", ("document", "truth", "answer"), wrong, folded=True),
         Table("All metrics", ("key", "value"), [(k, f"{v:.6g}") for k, v in outcome.metrics.items()], folded=True),
@@ -39,7 +42,7 @@ def write_results(folder: RunFolder, config: Config, inputs: Inputs, outcome: Ou
 
 
 def _summary(config: Config, inputs: Inputs, outcome: Outcome) -> list[str]:
-    lines = outcome.headlines or ["Nothing was scored: the data has no val or test items."]
+    lines = outcome.headlines or ["Nothing was scored: the data has no labelled val or test items."]
     if not config.data.path:
         lines = [f"[synthetic] {line}" for line in lines] + ["Synthetic writers show that it runs, not how well."]
     start = f"the pretrained model {config.model.pretrained}" if inputs.pretrained else "scratch"
@@ -54,12 +57,27 @@ def _summary(config: Config, inputs: Inputs, outcome: Outcome) -> list[str]:
 def _scores_table(metrics: dict[str, float]) -> Table:
     rows: dict[str, dict[str, str]] = {}
     for key, value in metrics.items():
-        if key.count("/") == 2:
+        if key.count("/") == 2 and not key.endswith(("_low", "_high")):
             scope, _, name = key.rpartition("/")
-            rows.setdefault(scope.replace("/", " "), {})[name] = f"{value:.2%}"
+            ends = [f"{100 * metrics[key + end]:.1f}" for end in ("_low", "_high") if key + end in metrics]
+            cell = f"{100 * value:.2f}" + (f" ({' to '.join(ends)})" if ends else "")
+            rows.setdefault(scope.replace("/", " ").replace("_", " "), {})[
+                _TITLES.get(name, name.replace("_", " "))
+            ] = cell
     names = list(dict.fromkeys(name for row in rows.values() for name in row))
-    header = ["", *(name.replace("_", " ") for name in names)]
-    return Table("Results", header, [[scope, *(row.get(name, "") for name in names)] for scope, row in rows.items()])
+    body = [[scope, *(row.get(name, "") for name in names)] for scope, row in rows.items()]
+    return Table("Results in %, with 95% intervals over writers", ["", *names], body)
+
+
+def _stress_table(metrics: dict[str, float]) -> Table:
+    rows = {key.split("/")[2]: value for key, value in metrics.items() if "/stress/" in key}
+    counts = "".join(
+        f", on {n} {key.split('/')[0]} documents" for key, n in metrics.items() if "stress_documents" in key
+    )
+    body = [
+        (name.replace("_", " "), f"{100 * v:.2f}", f"{100 * (v - rows['unchanged']):+.2f}") for name, v in rows.items()
+    ]
+    return Table(f"Stress{counts}", ("change", "top-1", "points"), body)
 
 
 def _data_table(corpus: Corpus) -> Table:

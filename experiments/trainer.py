@@ -4,12 +4,14 @@ import inspect
 import logging
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from lightning import Callback, Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 
 from callbacks.stop_and_save import AtomicCheckpointIO
+from experiments.ranks import cluster_plugins
 from scribal.errors import ScribalError, suggest
 
 _IN_STEPS = "batches are drawn at random, so set a run's length with trainer.max_steps"
@@ -48,6 +50,7 @@ def build_trainer(options: dict[str, Any], callbacks: Sequence[Callback], valida
     warnings.filterwarnings("ignore", ".*number of training batches")
     warnings.filterwarnings("ignore", ".*in eval mode at the start")  # a frozen backbone
     warnings.filterwarnings("ignore", ".*LeafSpec")
+    warnings.filterwarnings("ignore", ".*`srun` command is available")
     batches = options["max_steps"] * options.get("accumulate_grad_batches", 1)
     defaults = {
         "devices": 1, "val_check_interval": max(batches // 10, min(batches, 50)),
@@ -57,6 +60,10 @@ def build_trainer(options: dict[str, Any], callbacks: Sequence[Callback], valida
     settings: dict[str, Any] = defaults | options | fixed | ({} if validates else {"limit_val_batches": 0})
     try:
         settings["val_check_interval"] = min(settings["val_check_interval"], batches)
-        return Trainer(**settings, callbacks=list(callbacks), plugins=[AtomicCheckpointIO()])
-    except (MisconfigurationException, ValueError, TypeError) as error:
+        build: Any = partial(Trainer, callbacks=list(callbacks), plugins=[AtomicCheckpointIO(), *cluster_plugins()])
+        trainer = build(**settings)
+        # PyTorch can synchronise BatchNorm on GPUs only, and which devices there are is known only now.
+        on_gpus = trainer.world_size > 1 and trainer.strategy.root_device.type == "cuda"
+        return build(**{"sync_batchnorm": True} | settings) if on_gpus else trainer
+    except (MisconfigurationException, ValueError, TypeError, RuntimeError) as error:
         raise ScribalError(f"Lightning refuses the trainer.* keys {options}: {error}") from error

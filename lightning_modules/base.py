@@ -6,8 +6,9 @@ from typing import Any
 
 import torch
 from lightning import LightningModule
-from torch import Tensor
+from torch import Tensor, nn
 
+from lightning_modules.muon import MuonAdamW
 from scribal.hardware import mixed_precision
 
 
@@ -29,6 +30,14 @@ class Objective(LightningModule):
         """The batch's `loss`, and anything else worth a curve."""
         raise NotImplementedError
 
+    def encoder(self) -> nn.Module | None:
+        """The part whose output must differ between inputs, if it runs in training."""
+        return self.model.encoder
+
+    def uses_muon(self, name: str) -> bool:
+        """Whether this weight matrix is left to Muon instead of AdamW."""
+        return False
+
     def training_step(self, batch: Any) -> dict[str, Tensor]:
         with mixed_precision(self.device):
             values = self.measure(batch)
@@ -38,13 +47,16 @@ class Objective(LightningModule):
         return self.training_step(batch)
 
     def configure_optimizers(self) -> Any:
-        weights: list[Tensor] = []
-        rest: list[Tensor] = []
+        groups: dict[tuple[bool, bool], list[Tensor]] = {}
         for name, parameter in self.named_parameters():
             if parameter.requires_grad:
-                (weights if parameter.ndim > 1 and "bias" not in name else rest).append(parameter)
-        optimizer = torch.optim.AdamW(
-            [{"params": weights, "weight_decay": self.optimiser.weight_decay}, {"params": rest, "weight_decay": 0.0}],
+                matrix = parameter.ndim > 1 and "bias" not in name
+                groups.setdefault((matrix, matrix and self.uses_muon(name)), []).append(parameter)
+        optimizer = (MuonAdamW if (True, True) in groups else torch.optim.AdamW)(
+            [
+                {"params": parameters, "weight_decay": matrix * self.optimiser.weight_decay, "orthogonal": orthogonal}
+                for (matrix, orthogonal), parameters in groups.items()
+            ],
             self.optimiser.learning_rate,
             fused=True,
         )

@@ -60,6 +60,9 @@ class Contrast(Objective):
             self.momentum_backbone = copy.deepcopy(model.backbone).requires_grad_(False)
             self.momentum_heads = copy.deepcopy(self.heads).requires_grad_(False)
 
+    def encoder(self) -> nn.Module:
+        return self.model.backbone
+
     def momentum_pairs(self) -> list[tuple[nn.Module, nn.Module]]:
         if not self.terms.momentum_weight:
             return []

@@ -10,6 +10,6 @@ class Reconstruction(Objective):
 
     def measure(self, batch: tuple[Tensor, Tensor]) -> dict[str, Tensor]:
         windows, hidden = batch
-        errors = (self.model(windows, hidden) - windows[..., self.model.drawn]).square()
-        hidden = hidden[..., self.model.drawn]
+        errors = (self.model(windows, hidden) - self.model.drawn(windows)).square()
+        hidden = self.model.drawn(hidden)
         return {"loss": errors.mean(), "masked_mse": (errors.detach() * hidden).sum() / hidden.sum().clamp_min(1)}

@@ -83,7 +83,9 @@ def writer_folders(root, kind="pen", writers=("anna", "ben", "cleo"), sheets=4):
 
 def quick_keys(name):
     keys = ["trainer.max_steps=3", "trainer.accelerator=cpu", "data.batch_size=8", "data.synthetic_writers=6"]
+    keys += ["evaluation.stress_documents=0"]
     keys += {"posm_pretrain": ["data.shift=64"], "sherlock_pretrain": ["data.patches=4"]}.get(name, [])
+    keys += ["model.width=0.25"] if "embedding" in name else []
     keys += ["model.patches=64"] if name == "sherlock_finetune" else []
     return keys + (["data.s_test=200"] if name in ("posm_writer", "posm_gender", "posm_handedness") else [])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from experiments.recipes import posm, sherlock
+from experiments.recipes import embedding, posm, sherlock
 from experiments.recipes.plan import Plan
 
 RECIPES: dict[str, Callable[..., Plan]] = {
@@ -10,4 +10,6 @@ RECIPES: dict[str, Callable[..., Plan]] = {
     "posm_finetune": posm.finetune,
     "sherlock_pretrain": sherlock.pretrain,
     "sherlock_finetune": sherlock.finetune,
+    "pen_embedding": embedding.train,
+    "page_embedding": embedding.train,
 }

@@ -7,12 +7,9 @@ from typing import Any
 from lightning import Callback
 
 from datamodules.seeded import SeededDataModule
-from experiments.schema import Config
 from lightning_modules.base import Objective
-from scribal.corpora.corpus import Corpus
 from scribal.corpora.manifest import Note
 from scribal.errors import ScribalError
-from scribal.evaluation.identification import answer, metrics_of
 from scribal.recognition.bundle import Bundle
 from scribal.reports.figure import Figure
 
@@ -34,30 +31,7 @@ class Plan:
     data: SeededDataModule
     callbacks: Sequence[Callback]
     evaluate: Callable[[Any], Outcome]  # given the model as users will load it
-
-
-def classify_held_out(model: Any, corpus: Corpus, config: Config) -> Outcome:
-    task, outcome = config.target() or "writer", Outcome()
-    outcome.predictions = predictions = []
-    for split in sorted(config.evaluation.splits):
-        for answers in answer(model, corpus, split, task):
-            metrics, rows = metrics_of(answers, corpus, task), answers.rows()
-            outcome.metrics |= metrics
-            predictions += rows if split == "test" else []
-            if answers.level == "document":
-                wrong = sum(truth != predicted for _, _, truth, predicted, _ in rows)
-                line = (
-                    f"{split.capitalize()}: {1 - wrong / len(rows):.2%} right, {wrong} of {len(rows)} documents wrong"
-                )
-                if task == "writer":
-                    line += f", among {len(answers.candidates)} writers."
-                else:
-                    balanced, baseline = (
-                        metrics[f"{split}/document/{n}"] for n in ("balanced_accuracy", "majority_baseline")
-                    )
-                    line += f"; balanced accuracy {balanced:.2%}, majority baseline {baseline:.2%}."
-                outcome.headlines.append(line)
-    return outcome
+    finish: Callable[[], None] = lambda: None  # what is left to fit once the last step is taken
 
 
 def inherited(wanted: Any, pretrained: Bundle | None, names: Sequence[str]) -> dict[str, Any]:
@@ -66,6 +40,8 @@ def inherited(wanted: Any, pretrained: Bundle | None, names: Sequence[str]) -> d
     if pretrained is None:
         return settings
     for name in names:
+        if name not in pretrained.model.settings:
+            raise ScribalError("model.pretrained is another method's model. Give a bundle of this method, or unset it.")
         theirs = pretrained.model.settings[name]
         if settings.setdefault(name, theirs) != theirs:
             raise ScribalError(f"model.{name} is {settings[name]}, but the pretrained model's is {theirs}. Use that.")

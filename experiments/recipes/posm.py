@@ -9,8 +9,9 @@ from callbacks.figures import ReconstructionFigure
 from callbacks.tsne import TSNE
 from datamodules.stroke_windows import LabelledWindows, MaskedWindows
 from experiments.inputs import Inputs
-from experiments.recipes.plan import Outcome, Plan, Publish, classify_held_out, inherited
+from experiments.recipes.plan import Outcome, Plan, Publish, inherited
 from experiments.schema.posm import PosmFinetuneConfig, PosmPretrainConfig
+from experiments.scoring import score_held_out
 from lightning_modules.base import Optimiser
 from lightning_modules.classification import Classification
 from lightning_modules.reconstruction import Reconstruction
@@ -37,14 +38,15 @@ def pretrain(config: PosmPretrainConfig, inputs: Inputs, publish: Publish) -> Pl
     windows = {split: _windows(model, corpus, split, data.shift) for split in ("train", "val") if corpus.split(split)}
 
     def evaluate(trained: Reconstructor) -> Outcome:
-        outcome = Outcome()
-        for split in filter(corpus.split, sorted(config.evaluation.splits)):
+        outcome = score_held_out(trained, corpus, config)
+        for split in filter(corpus.split, sorted(config.evaluation.splits, reverse=True)):
             source = _windows(trained, corpus, split, data.shift)
             errors = reconstruct(trained, source, masking, min(SCORED_WINDOWS, int(source.counts.sum()) * 3)).metrics()
             outcome.metrics |= {f"{split}/{name}": value for name, value in errors.items()}
-            outcome.headlines.append(
+            outcome.headlines.insert(
+                0,
                 f"{split.capitalize()}: mean squared error on masked values {errors['masked_mse']:.4f}; "
-                f"linear interpolation has {errors['interpolation_mse']:.4f}."
+                f"linear interpolation has {errors['interpolation_mse']:.4f}.",
             )
         return outcome
 
@@ -76,7 +78,7 @@ def finetune(config: PosmFinetuneConfig, inputs: Inputs, publish: Publish) -> Pl
         Classification(model, Optimiser(**asdict(config.optimizer)), config.model.label_smoothing),
         LabelledWindows(windows, targets, data.batch_size, config.seed),
         [TSNE(corpus, publish, config.run.figures_every)],
-        partial(classify_held_out, corpus=corpus, config=config),
+        partial(score_held_out, corpus=corpus, config=config),
     )
 
 

@@ -15,17 +15,17 @@ from callbacks.energy_figure import EnergyFigure
 from callbacks.tsne import TSNE
 from datamodules.page_images import LabelledVectors, PageViews
 from experiments.inputs import Inputs
-from experiments.recipes.plan import Outcome, Plan, Publish, classify_held_out, inherited
+from experiments.recipes.plan import Outcome, Plan, Publish, inherited
 from experiments.schema.sherlock import FinetuneModel, PretrainModel, SherlockFinetuneConfig, SherlockPretrainConfig
+from experiments.scoring import score_held_out
 from experiments.trainer import check_trainer
 from lightning_modules.base import Optimiser
 from lightning_modules.contrast import Contrast, objective_terms
 from lightning_modules.linear_probe import LinearProbe
 from scribal.corpora.checks import SCORED
-from scribal.corpora.corpus import Corpus
+from scribal.corpora.corpus import Corpus, derived_arrays
 from scribal.corpora.corruption import damaged
 from scribal.corpora.manifest import Note, documents
-from scribal.corpora.pages import cached_frames
 from scribal.errors import ScribalError
 from scribal.pages.backbones import build_backbone
 from scribal.pages.classifier import PageClassifier
@@ -55,7 +55,7 @@ def pretrain(config: SherlockPretrainConfig, inputs: Inputs, publish: Publish) -
         wanted.temperature, wanted.operator_every, wanted.fidelity,
     )  # fmt: skip
     variant = f"frames {inputs.scale} {wanted.patch_size} {wanted.energy_operator}"
-    frames = cached_frames(corpus, corpus.split("train", "val"), model.frame, variant)
+    frames = derived_arrays(corpus, corpus.split("train", "val"), model.frame, variant)
     views = PageViews(
         by_split, frames, wanted.patch_size, data.patches, asdict(config.augment), data.batch_size, config.seed
     )
@@ -66,7 +66,7 @@ def pretrain(config: SherlockPretrainConfig, inputs: Inputs, publish: Publish) -
         EnergyFigure(corpus, data.patches, objective, publish, every),
         TSNE(corpus, publish, every),
     ]
-    return Plan(objective, views, callbacks, lambda _: Outcome(headlines=["Pretrained; sherlock_finetune scores it."]))
+    return Plan(objective, views, callbacks, partial(score_held_out, corpus=corpus, config=config))
 
 
 def finetune(config: SherlockFinetuneConfig, inputs: Inputs, publish: Publish) -> Plan:
@@ -99,15 +99,15 @@ def finetune(config: SherlockFinetuneConfig, inputs: Inputs, publish: Publish) -
 
 
 def _evaluate(model: PageClassifier, corpus: Corpus, config: SherlockFinetuneConfig) -> Outcome:
-    model.remembered, start = {}, time.perf_counter()
-    outcome = classify_held_out(model, corpus, config)
-    outcome.metrics["files_per_second"] = len(model.remembered) / (time.perf_counter() - start)
+    outcome, in_brief = score_held_out(model, corpus, config), partial(score_held_out, config=config, in_depth=False)
     if not corpus.split("enroll"):
         plain = SimpleNamespace(kind=model.kind, labels=model.labels, scores=partial(model.scores, plain=True))
-        outcome.metrics |= _renamed(classify_held_out(plain, corpus, config).metrics, "plain")
+        start, files = time.perf_counter(), len(corpus.split(*config.evaluation.splits))
+        outcome.metrics |= _renamed(in_brief(plain, corpus).metrics, "plain")
+        outcome.metrics["files_per_second"] = files / (time.perf_counter() - start)
     for share in config.evaluation.damage:
         runs = [
-            classify_held_out(model, damaged(corpus, share, seed, SCORED), config).metrics
+            in_brief(model, damaged(corpus, share, seed, SCORED)).metrics
             for seed in range(config.evaluation.damage_seeds)
         ]
         means = {key: float(np.mean([run[key] for run in runs])) for key in runs[0]}

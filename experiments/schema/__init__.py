@@ -1,6 +1,7 @@
 """Every configuration key, with its type, default, limits and help. Importing this does not import torch."""
 
 from experiments.schema.common import Config
+from experiments.schema.embedding import PageEmbeddingConfig, PenEmbeddingConfig
 from experiments.schema.posm import PosmFinetuneConfig, PosmPretrainConfig
 from experiments.schema.sherlock import SherlockFinetuneConfig, SherlockPretrainConfig
 
@@ -9,4 +10,6 @@ SCHEMAS: dict[str, type[Config]] = {
     "posm_finetune": PosmFinetuneConfig,
     "sherlock_pretrain": SherlockPretrainConfig,
     "sherlock_finetune": SherlockFinetuneConfig,
+    "pen_embedding": PenEmbeddingConfig,
+    "page_embedding": PageEmbeddingConfig,
 }

@@ -36,6 +36,7 @@ class Optimizer:
 @dataclass
 class Evaluation:
     splits: list[str] = key(["val", "test"], "[val] while choosing settings", choices=("val", "test"))
+    stress_documents: int = key(24, "most documents in the stress table and the curve of ink; 0: neither", low=0)
 
 
 @dataclass
@@ -62,6 +63,7 @@ class Wandb:
 class Config:
     kind: ClassVar[Kind]
     pretraining: ClassVar[str | None] = None  # the experiment that model.pretrained=auto stands for
+    stroke_pixels: ClassVar[float] = 2.3  # pages are resized so that a corpus's strokes are about this wide
     on_command_line = frozenset[str]()  # the keys given as key=value; not a key itself
 
     experiment: str = key("", "the shipped experiment that supplies the defaults")

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,23 +13,28 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from scribal.errors import ScribalError, UnreadableFile
-from scribal.files import cache_folder, digest, replacing
+from scribal.files import cache_folder, digest, remove_drafts, replacing
 
 Item = TypeVar("Item")
 VERSION = 1  # raise it when a reader's output changes
+_MOST_BYTES_IN_MEMORY = 512 << 20
+_ITEMS_AT_ONCE = 32
 
 
 class ArrayCache:
-    """Reads one 2-D array at a time, so memory does not grow with the corpus."""
+    """A large cache is read one 2-D array at a time, so memory does not grow with the corpus."""
 
     def __init__(self, path: Path) -> None:
         file = h5py.File(path, locking=False)  # a finished file is replaced, never changed
-        self._values, self._shapes = file["values"], file["shapes"][:]
-        self._offsets = np.concatenate([[0], self._shapes.prod(1).cumsum()])
+        self._values, self._shapes = file["values"], file["shapes"][:].tolist()
+        self._offsets = [0, *accumulate(rows * columns for rows, columns in self._shapes)]
         index = json.loads(file["index"][()])
         self.stamp: str = index["stamp"]
         self.contents: list[str] = index["contents"]
         self.failures: list[str | None] = index["failures"]
+        if self._values.nbytes <= _MOST_BYTES_IN_MEMORY:
+            self._values = self._values[:]
+            self._values.flags.writeable = False
 
     def __getitem__(self, row: int) -> np.ndarray:
         return self._values[self._offsets[row] : self._offsets[row + 1]].reshape(self._shapes[row])
@@ -42,8 +49,9 @@ def cached(
         with FileLock(path.with_suffix(".lock")):
             if (cache := _open(path)) and cache.stamp == stamp:
                 return cache
+            remove_drafts(path)  # a killed builder's
             with replacing(path) as draft, draft.open("wb+") as stream, h5py.File(stream, "w") as file:
-                _fill(file, stamp, tqdm(items, doing, unit="file", delay=1, mininterval=1), make)
+                _fill(file, stamp, items, make, doing)
             return ArrayCache(path)
     except OSError as error:
         raise ScribalError(f"Cannot use {path}: {error}. Set SCRIBAL_CACHE to a folder that you can write.") from error
@@ -56,27 +64,36 @@ def _open(path: Path) -> ArrayCache | None:
         return None
 
 
-def _fill(file: h5py.File, stamp: str, items: Sequence[Item], make: Callable[[Item], tuple[np.ndarray, str]]) -> None:
-    shapes, contents = [], []
-    failures: list[str | None] = []
-    values = None
-    for item in items:
+def _fill(
+    file: h5py.File, stamp: str, items: Sequence[Item], make: Callable[[Item], tuple[np.ndarray, str]], doing: str
+) -> None:
+    def attempt(item: Item) -> tuple[np.ndarray, str, str | None]:
         try:
-            array, content = make(item)
+            return *make(item), None
         except UnreadableFile as error:
-            shapes.append((0, 0))
-            contents.append("")
-            failures.append(error.reason)
-            continue
-        if values is None:
-            values = file.create_dataset("values", (0,), array.dtype, maxshape=(None,), chunks=(1 << 16,))
-        end = len(values)
-        values.resize((end + array.size,))
-        values[end:] = array.ravel()
-        shapes.append(array.shape)
-        contents.append(content)
-        failures.append(None)
-    if values is None:
+            return np.empty((0, 0), np.uint8), "", error.reason
+
+    shapes, contents, failures = [], [], []
+    with ThreadPoolExecutor(1) as pool, tqdm(None, doing, len(items), unit="file", delay=1) as progress:
+        for start in range(0, len(items), _ITEMS_AT_ONCE):
+            made = list(pool.map(attempt, items[start : start + _ITEMS_AT_ONCE]))
+            _append(file, np.concatenate([array.ravel() for array, _, _ in made]))
+            for array, content, failure in made:
+                shapes.append(array.shape)
+                contents.append(content)
+                failures.append(failure)
+            progress.update(len(made))
+    if "values" not in file:
         file["values"] = np.empty(0)
     file["shapes"] = np.array(shapes, np.int64).reshape(-1, 2)
     file["index"] = json.dumps({"stamp": stamp, "contents": contents, "failures": failures})
+
+
+def _append(file: h5py.File, block: np.ndarray) -> None:
+    if not block.size:
+        return
+    if "values" not in file:
+        file.create_dataset("values", (0,), block.dtype, maxshape=(None,), chunks=(1 << 16,))
+    values = file["values"]
+    values.resize((len(values) + block.size,))
+    values[-block.size :] = block

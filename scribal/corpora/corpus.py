@@ -55,6 +55,16 @@ def load_corpus(manifest: Manifest, decode: Decoder, variant: str) -> Corpus:
     return without_copies(corpus.noting("Unreadable files, skipped", failures) if failures else corpus)
 
 
+def derived_arrays(
+    corpus: Corpus, samples: list[Sample], derive: Callable[[np.ndarray], np.ndarray], variant: str
+) -> Callable[[Sample], np.ndarray]:
+    """`derive` of each sample's array, computed once. `variant` names everything else that it depends on."""
+    name = digest(variant, [sample.content for sample in samples])
+    cache = cached(name, name, samples, lambda sample: (derive(corpus.read(sample)), sample.content), "Preparing")
+    rows = {sample.path: row for row, sample in enumerate(samples)}
+    return lambda sample: cache[rows[sample.path]]
+
+
 def _file_stamp(path: Path) -> tuple[int, ...]:
     try:
         status = path.stat()

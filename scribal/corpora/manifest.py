@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, TypeVar
@@ -12,6 +12,7 @@ from scribal.errors import UnreadableFile
 from scribal.formats.table import read_table
 
 Key = TypeVar("Key", bound=Hashable)
+Item = TypeVar("Item")
 
 SPELLINGS = {
     "split": {"train": "train training", "val": "val valid validation", "enroll": "enroll enrol", "test": "test"},
@@ -84,6 +85,12 @@ def grouped(samples: Iterable[Sample], key: Callable[[Sample], Key]) -> dict[Key
 
 def documents(samples: Iterable[Sample]) -> dict[str, list[Sample]]:
     return grouped(samples, lambda sample: sample.document)
+
+
+def evenly(items: Sequence[Item], most: int) -> list[Item]:
+    """At most this many, from first to last."""
+    count = min(most, len(items))
+    return [items[index * (len(items) - 1) // max(count - 1, 1)] for index in range(count)]
 
 
 def id_order(name: str) -> tuple[list[str | int], str]:

@@ -1,12 +1,11 @@
 """Page corpora in the cache: cropped to the handwriting, grey, and at one working scale."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from scribal.corpora.cache import cached
 from scribal.corpora.corpus import Corpus, load_corpus
 from scribal.corpora.forms import handwritten_part
 from scribal.corpora.manifest import Manifest, Sample, id_order
@@ -19,7 +18,7 @@ from scribal.pages.scale import choose_scale, rescaled
 _PAGES_FOR_SCALE = 32
 
 
-def corpus_scale(manifest: Manifest) -> float:
+def corpus_scale(manifest: Manifest, stroke_pixels: float) -> float:
     """Measured on a few training pages."""
     samples = sorted(manifest.split("train"), key=lambda sample: id_order(sample.path))
 
@@ -28,7 +27,7 @@ def corpus_scale(manifest: Manifest) -> float:
             with suppress(UnreadableFile):  # reported when the corpus is read
                 yield _handwriting(manifest.root / sample.path, sample)
 
-    return choose_scale(pages())
+    return choose_scale(pages(), stroke_pixels)
 
 
 def load_pages(manifest: Manifest, scale: float) -> Corpus:
@@ -40,16 +39,6 @@ def load_pages(manifest: Manifest, scale: float) -> Corpus:
         return working, digest(page.shape, page.tobytes())
 
     return load_corpus(manifest, decode, f"page at {scale}")
-
-
-def cached_frames(
-    corpus: Corpus, samples: list[Sample], frame: Callable[[np.ndarray], np.ndarray], variant: str
-) -> Callable[[Sample], np.ndarray]:
-    """`frame` of each page, computed once. `variant` names everything besides the pages that it depends on."""
-    name = digest(variant, [sample.content for sample in samples])
-    cache = cached(name, name, samples, lambda sample: (frame(corpus.read(sample)), sample.content), "Finding ink")
-    rows = {sample: row for row, sample in enumerate(samples)}
-    return lambda sample: cache[rows[sample]]
 
 
 def _handwriting(path: Path, sample: Sample) -> np.ndarray:

@@ -3,19 +3,40 @@
 import numpy as np
 
 
-def top_k(scores: np.ndarray, truth: np.ndarray, k: int) -> float:
-    """Of equal scores the first column wins, as in `argmax`."""
-    ranking = np.argsort(-scores, axis=1, kind="stable")[:, :k]
-    return float((ranking == truth[:, None]).any(1).mean())
+def ranks(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Where each item's right column comes, from 1. Of equal scores the first column wins, as in `argmax`."""
+    right = np.take_along_axis(scores, truth[:, None], 1)
+    earlier = np.arange(scores.shape[1]) < truth[:, None]
+    return 1 + np.count_nonzero(~(scores <= right) | ((scores == right) & earlier), axis=1)
 
 
-def equal_error_rate(scores: np.ndarray, truth: np.ndarray) -> float:
-    """Where false accepts equal false rejects, with each (item, candidate) pair as one trial."""
+def average_precisions(similarity: np.ndarray, relevant: np.ndarray) -> np.ndarray:
+    """For each row of (queries, documents). Ties count against the query, so a constant similarity gains nothing."""
+    precisions = np.zeros(len(similarity))
+    for query, (row, wanted) in enumerate(zip(similarity, relevant, strict=True)):
+        hits = np.sort(row[wanted])
+        found, shown = (len(values) - np.searchsorted(values, hits) for values in (hits, np.sort(row)))
+        precisions[query] = (found / shown).sum() / max(len(hits), 1)
+    return precisions
+
+
+def error_rates(scores: np.ndarray, truth: np.ndarray, thresholds: np.ndarray | None = None) -> np.ndarray:
+    """(2, thresholds): false rejects and false accepts, with each (item, candidate) pair as one trial."""
     same = truth[:, None] == np.arange(scores.shape[1])
     genuine, impostor = np.sort(scores[same]), np.sort(scores[~same])
-    thresholds = np.append(np.unique(scores), np.inf)
-    rejected = np.searchsorted(genuine, thresholds) / len(genuine)
-    accepted = 1 - np.searchsorted(impostor, thresholds) / len(impostor)
+    thresholds = thresholds_at(genuine) if thresholds is None else thresholds
+    rejected, refused = (np.searchsorted(trials, thresholds) / len(trials) for trials in (genuine, impostor))
+    return np.stack([rejected, 1 - refused])
+
+
+def thresholds_at(genuine: np.ndarray) -> np.ndarray:
+    """On and just above each genuine score, which is where the curve of errors has its corners."""
+    return np.unique([*genuine, *np.nextafter(genuine, np.inf), -np.inf, np.inf])
+
+
+def equal_error_rate(rates: np.ndarray) -> float:
+    """Where the two rows of `error_rates` cross."""
+    rejected, accepted = rates
     return float(np.interp(0, rejected - accepted, rejected))
 
 

@@ -38,4 +38,4 @@ def reconstruct(model: Reconstructor, windows: Windows, masking: Masking, count:
     device = next(model.parameters()).device
     batches = zip(original.to(device).split(1024), hidden.to(device).split(1024), strict=True)
     redrawn = torch.cat([model(*batch) for batch in batches]).cpu()
-    return Reconstructions(original[..., model.drawn], hidden[..., model.drawn], redrawn)
+    return Reconstructions(model.drawn(original), model.drawn(hidden), redrawn)

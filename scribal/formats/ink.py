@@ -25,6 +25,11 @@ class Ink:
         if not all((np.abs(channel) < 1e18).all() for channel in channels):
             raise ValueError("it holds a value that is not a finite number")
 
+    @classmethod
+    def of(cls, points: np.ndarray) -> "Ink":
+        """From `points`, without their times."""
+        return cls(points[:, [X, Y]].astype(float), None, np.append(True, points[1:, STARTS_STROKE] > 0))
+
     def points(self) -> np.ndarray:
         """(n, 4) float32: x, y, seconds since the previous point (NaN if unknown), and 1 where a stroke starts.
 
@@ -32,6 +37,19 @@ class Ink:
         """
         intervals = np.full(len(self.xy), np.nan) if self.seconds is None else np.diff(self.seconds, prepend=np.nan)
         return np.column_stack([self.xy, intervals, self.starts_stroke]).astype(np.float32)
+
+
+def resampled(points: np.ndarray, factor: float) -> np.ndarray:
+    """`Ink.points` as a tablet with `factor` times the sampling rate would give them. Strokes keep their ends."""
+    firsts = np.union1d(np.flatnonzero(points[:, STARTS_STROKE]), [0])
+    spans = np.diff(firsts, append=len(points)) - 1
+    steps = np.maximum(np.rint(spans * factor), spans > 0).astype(int)
+    stroke = np.repeat(np.arange(len(firsts)), steps + 1)
+    step = np.arange(len(stroke)) - (np.cumsum(steps + 1) - steps - 1)[stroke]
+    places = firsts[stroke] + step * (spans / steps.clip(1))[stroke]
+    clock = np.nancumsum(points[:, DT], dtype=float)
+    x, y, seconds = (np.interp(places, np.arange(len(points)), track) for track in (points[:, X], points[:, Y], clock))
+    return Ink(np.column_stack([x, y]), seconds if clock.any() else None, step == 0).points()
 
 
 def seconds_from(clock: np.ndarray) -> np.ndarray:

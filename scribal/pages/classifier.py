@@ -8,9 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from scribal.files import digest
-from scribal.pages.encoder import Documents, PageEncoder
+from scribal.formats import Documents
+from scribal.pages.encoder import PageEncoder
 from scribal.recognition.backend import MeanPooling, Vlad, Whitening
+from scribal.recognition.memory import SumsOverFiles
 
 
 class LinearHead(nn.Module):
@@ -25,7 +26,7 @@ class LinearHead(nn.Module):
         return self.gain * self.whitening(self.pooling(sums))
 
 
-class PageClassifier(nn.Module):
+class PageClassifier(SumsOverFiles):
     """It has two heads: `main` answers, and `plain` is the paper's, on mean features, to be reported beside it."""
 
     kind = "page"
@@ -43,7 +44,6 @@ class PageClassifier(nn.Module):
         self.main = LinearHead(self.encoder.features, len(labels), pooling, whitening_rank)
         # Unwhitened means are a poor start, and longer inputs let the same learning rate move them further.
         self.plain = LinearHead(self.encoder.features, len(labels), "mean", 0, gain=100)
-        self.remembered: dict[str, Tensor] | None = None  # set it to {} and no page is described twice
 
     def train(self, mode: bool = True) -> "PageClassifier":
         super().train(mode)
@@ -67,20 +67,13 @@ class PageClassifier(nn.Module):
     @torch.no_grad()
     def embed(self, documents: Documents) -> np.ndarray:
         """(documents, dimensions), of unit length."""
-        return self.main.vectors(self.apart(self._document_sums(documents))[0]).cpu().numpy()
+        return self.main.vectors(self.apart(self.document_sums(documents))[0]).cpu().numpy()
 
     @torch.no_grad()
     def scores(self, documents: Documents, plain: bool = False) -> np.ndarray:
         """(documents, labels), each row summing to one."""
-        head, sums = (self.main, self.plain)[plain], self.apart(self._document_sums(documents))[plain]
+        head, sums = (self.main, self.plain)[plain], self.apart(self.document_sums(documents))[plain]
         return head.linear(head.vectors(sums)).softmax(1).cpu().numpy()
 
-    def _document_sums(self, documents: Documents) -> Tensor:
-        return torch.stack([torch.stack([self._page_sums(page) for page in pages]).sum(0) for pages in documents])
-
-    def _page_sums(self, page: np.ndarray) -> Tensor:
-        if self.remembered is None:
-            return self.sums(self.encoder.local_features(page, self.patches))
-        if (name := digest(page.shape, page.tobytes())) not in self.remembered:
-            self.remembered[name] = self.sums(self.encoder.local_features(page, self.patches))
-        return self.remembered[name]
+    def file_sums(self, pages: Sequence[np.ndarray]) -> list[Tensor]:
+        return [self.sums(self.encoder.local_features(page, self.patches)) for page in pages]

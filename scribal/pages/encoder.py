@@ -1,6 +1,5 @@
 """SherlockNet's pretrained model: the energy operator and a backbone. Each stage can be called alone."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from scribal.formats import Documents
 from scribal.formats.image import read_page
 from scribal.hardware import mixed_precision
 from scribal.pages.backbones import build_backbone
@@ -16,7 +16,6 @@ from scribal.pages.ink import ink_map, plain_ink_map, with_dark_ink
 from scribal.pages.patches import cut, framed, spread_points
 from scribal.pages.scale import rescaled
 
-Documents = Sequence[Sequence[np.ndarray]]  # each a sequence of grey pages, as `read` gives them
 _PATCHES_AT_ONCE = 256
 
 

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from tqdm import tqdm
 
-from scribal.corpora.manifest import Sample
+from scribal.corpora.manifest import Sample, evenly
 from scribal.pages.classifier import PageClassifier
 from scribal.pages.damage import damage
 
@@ -30,7 +30,7 @@ def fit_heads(
     Gives (documents, 1 + PARTS, both heads' dimensions): each whole document, then its parts.
     """
     encoder = model.encoder
-    files = _some([file for files in documents for file in files], _CODEBOOK_FILES)
+    files = evenly([file for files in documents for file in files], _CODEBOOK_FILES)
     each = _CODEBOOK_PATCHES // len(files)
     model.main.pooling.fit(torch.cat([encoder.local_features(read(file), each) for file in _shown(files, "Codebook")]))
 
@@ -44,11 +44,12 @@ def fit_heads(
     )
     if len(model.main.whitening.shrinkage):
         # Whitening learns what damage does to a vector, and shrinks those directions too.
-        rng, chosen = np.random.default_rng(0), _some(range(len(documents)), _DAMAGED_DOCUMENTS)
+        rng, chosen = np.random.default_rng(0), evenly(range(len(documents)), _DAMAGED_DOCUMENTS)
         spoilt = [part_sums([damage(read(f), 0.5, rng) for f in documents[i]])[0] for i in _shown(chosen, "Damaging")]
         pool = model.main.pooling
         nuisance = _DAMAGE_WEIGHT * (pool(model.apart(torch.stack(spoilt))[0]) - pool(main[chosen, 0]))
-        model.main.whitening.fit(pool(main[_some(range(len(main)), _WHITENING_DOCUMENTS), 1:]).flatten(0, 1), nuisance)
+        parts = pool(main[evenly(range(len(main)), _WHITENING_DOCUMENTS), 1:]).flatten(0, 1)
+        model.main.whitening.fit(parts.mean(0), torch.cat([parts - parts.mean(0), nuisance]))
     else:
         model.main.whitening.mean.copy_(model.main.pooling(main[:, 0]).mean(0))
     model.plain.whitening.mean.copy_(model.plain.pooling(plain[:, 0]).mean(0))
@@ -59,10 +60,6 @@ def fit_heads(
         head.linear.weight.copy_(_LOGIT_SCALE / head.gain * F.normalize(means))
         head.linear.bias.zero_()
     return torch.cat(vectors, -1).cpu()
-
-
-def _some(items: Sequence[Item], most: int) -> list[Item]:
-    return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).astype(int)]
 
 
 def _shown(items: Sequence[Item], doing: str) -> Iterable[Item]:

@@ -37,11 +37,3 @@ def spread_points(frame: np.ndarray, size: int, count: int) -> np.ndarray:
 def cut(frame: np.ndarray, corners: np.ndarray, size: int) -> np.ndarray:
     """(..., 2) corners -> (..., size, size)."""
     return sliding_window_view(frame, (size, size))[corners[..., 0], corners[..., 1]]
-
-
-def two_views(frame: np.ndarray, size: int, count: int, rng: np.random.Generator) -> np.ndarray:
-    """(2, count, size, size): random patches from two halves of the page, which share a writer but no words."""
-    points = ink_points(frame, size, stride=3 if frame.size > 100_000 else 1)
-    points = points[rng.integers(len(points), size=2 * count)]
-    across = points / frame.shape @ rng.normal(size=2)
-    return cut(frame, points[across.argsort()].reshape(2, count, 2), size)

@@ -8,13 +8,11 @@ import numpy as np
 
 from scribal.pages.ink import stroke_width
 
-STROKE_PIXELS = 2.3
 
-
-def choose_scale(pages: Iterable[np.ndarray]) -> float:
-    """The power of the square root of two that brings the median stroke nearest to STROKE_PIXELS."""
+def choose_scale(pages: Iterable[np.ndarray], stroke_pixels: float) -> float:
+    """The power of the square root of two that brings the median stroke nearest to this width."""
     widths = [width for page in pages if (width := stroke_width(page))]
-    return round(2 ** (round(2 * math.log2(STROKE_PIXELS / np.median(widths))) / 2), 4) if widths else 1.0
+    return round(2 ** (round(2 * math.log2(stroke_pixels / np.median(widths))) / 2), 4) if widths else 1.0
 
 
 def rescaled(page: np.ndarray, scale: float) -> np.ndarray:

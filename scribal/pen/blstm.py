@@ -1,6 +1,7 @@
 """Bidirectional LSTMs as Keras builds them: (batch, steps, inputs) -> (batch, steps, 2 * units)."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor, nn
@@ -27,7 +28,7 @@ def step_loop(x: Tensor, input_weights: Tensor, state_weights: Tensor, bias: Ten
 
 
 class ReluBLSTM(nn.Module):
-    """The paper's `32*relu`: ReLU where the usual cell has tanh. Its states are unbounded, so it stays in float32."""
+    """The paper's `32*relu`: ReLU where the usual cell has tanh. Its states are unbounded, so they stay in float32."""
 
     def __init__(self, inputs: int, units: int) -> None:
         super().__init__()
@@ -40,8 +41,10 @@ class ReluBLSTM(nn.Module):
         self.bias.data[..., units : 2 * units] = 1
 
     def forward(self, x: Tensor) -> Tensor:
-        with torch.autocast(x.device.type, enabled=False):
-            return fastest_for(self.bias)(x.to(self.bias.dtype), self.input_weights, self.state_weights, self.bias)
+        function = fastest_for(self.bias)
+        # Only the CPU's kernel can lower its products' precision and leave that of the states.
+        with nullcontext() if x.is_cpu and function is not step_loop else torch.autocast(x.device.type, enabled=False):
+            return function(x.to(self.bias.dtype), self.input_weights, self.state_weights, self.bias)
 
 
 def fastest_for(bias: Tensor) -> Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]:

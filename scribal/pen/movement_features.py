@@ -11,11 +11,11 @@ _LIFT_FRAMES = 2
 _MOST_FEATURES = 100_000
 _DIRECTIONS = 8
 _CONTEXT = np.array([-6, -4, -3, -2, -1, 0, 1, 2, 3, 4, 6])
-_CHANNELS = _DIRECTIONS + 4
+FEATURES = len(_CONTEXT) * (_DIRECTIONS + 4)
 
 
 def movement_features(files: Sequence[Ink]) -> np.ndarray:
-    """(frames, 132) for the files of one document.
+    """(frames, FEATURES) for the files of one document.
 
     Lengths are measured in the size of the writing, and time by how far the pen travels. So units, sampling rates and
     clocks do not matter, only that a stroke's points are evenly spaced in time.
@@ -25,7 +25,7 @@ def movement_features(files: Sequence[Ink]) -> np.ndarray:
     size = _writing_size(moves[:, 1], lifted)
     frames = min(np.hypot(*moves.T).sum() / size * _FRAMES_PER_SIZE, 8 * len(xy)) if size else 0
     if frames < len(_CONTEXT):
-        return np.empty((0, len(_CONTEXT) * _CHANNELS), np.float32)
+        return np.empty((0, FEATURES), np.float32)
     durations = np.where(lifted, _LIFT_FRAMES, frames / (~lifted).sum())
     clock = durations.cumsum()
     ticks = np.arange(clock[0], clock[-1])

@@ -9,15 +9,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from scribal.formats import read_ink
+from scribal.formats import Documents, read_ink
 from scribal.formats.ink import Ink
 from scribal.hardware import mixed_precision
 from scribal.pen.blstm import ReluBLSTM, TanhBLSTM, aggregate_state
 from scribal.pen.masking import MASKED
 from scribal.pen.presets import CLASSIFIERS, TRAINABLE, UNITS, encoder_preset
 from scribal.pen.windows import Windows
-
-Documents = Sequence[Sequence[np.ndarray]]  # each a sequence of files' `Ink.points`
 
 
 class WindowNetwork(nn.Module):
@@ -64,14 +62,16 @@ class WindowNetwork(nn.Module):
 class Reconstructor(WindowNetwork):
     """Table 1: BLSTM layers and a dense head that redraws a masked window."""
 
+    _drawn: Tensor
+
     def __init__(self, encoder: str = "full.x.y", window: int = 32) -> None:
         super().__init__(encoder, window, layers=None, chain=1, shift=window)
         self.settings = {"encoder": self.preset.name, "window": window}
         # The paper's models draw x and y even when they also read time.
         spatial = [i for i, feature in enumerate(self.preset.features) if not feature.endswith("t")]
-        self.drawn = spatial or list(range(len(self.preset.features)))
+        self.register_buffer("_drawn", torch.tensor(spatial or range(len(self.preset.features))), persistent=False)
         width = 2 * UNITS * (window if self.preset.full_state else 1)
-        output = nn.Linear(256, window * len(self.drawn))
+        output = nn.Linear(256, window * len(self._drawn))
         nn.init.constant_(output.bias, 0.5)  # from zero, half of the final ReLUs would start dead
         self.head = nn.Sequential(nn.BatchNorm1d(width), nn.Linear(width, 256), nn.ReLU(), output, nn.ReLU())
 
@@ -79,6 +79,14 @@ class Reconstructor(WindowNetwork):
         """(batch, window, features) and which of its values to hide -> (batch, window, drawn features)."""
         states = self.encoder(windows.masked_fill(hidden, MASKED))
         return self.head(_block_output(states, self.preset.full_state)).float().unflatten(1, (self.window, -1))
+
+    def drawn(self, windows: Tensor) -> Tensor:
+        """The features that the model draws, of all that it reads."""
+        return (
+            windows
+            if len(self._drawn) == windows.shape[-1]
+            else windows.index_select(-1, self._drawn.to(windows.device))
+        )
 
     def describe(self, chains: Tensor) -> Tensor:
         return self.encoder(chains[:, 0]).mean(1)

@@ -1,12 +1,17 @@
-"""From many local features to one vector: pooling, then whitening, both fitted without labels."""
+"""From many local features to one vector: pooling, then whitening."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from scribal.recognition.whitening import shrinkage_of
+from scribal.recognition.whitening import matrix_root, shrinkage_of, shrunk
 
 WHITENING_RANK = 1024  # directions beyond these are weak, and are left as they are
+
+
+def fitted(*shape: int) -> nn.Parameter:
+    """Set once, by a `fit`. DDP would send a buffer to all ranks at every step."""
+    return nn.Parameter(torch.zeros(shape), requires_grad=False)
 
 
 class MeanPooling(nn.Module):
@@ -25,20 +30,37 @@ class MeanPooling(nn.Module):
         return F.normalize(sums, dim=-1)
 
 
+class CovariancePooling(nn.Module):
+    """A root of the features' second moments along their principal `axes`, as the training-free descriptors pool."""
+
+    def __init__(self, features: int, axes: int = 64) -> None:
+        super().__init__()
+        self.axes = min(axes, features)
+        self.dimensions = self.axes * (self.axes + 1) // 2
+        self.projection = fitted(features, self.axes)
+        nn.init.eye_(self.projection)
+
+    def fit(self, local: Tensor) -> None:
+        self.projection.copy_(torch.linalg.eigh((local.T @ local).double())[1][:, -self.axes :])
+
+    def sums(self, local: Tensor) -> Tensor:
+        points = local @ self.projection
+        return (points.T @ points).flatten()
+
+    def forward(self, sums: Tensor) -> Tensor:
+        return torch.from_numpy(matrix_root(sums.unflatten(-1, (self.axes, -1)).cpu().numpy())).to(sums.device)
+
+
 class Vlad(nn.Module):
     """Sums the residuals from the nearest of `centres`, in the features' whitened principal `axes`."""
-
-    mean: Tensor
-    projection: Tensor
-    codebook: Tensor
 
     def __init__(self, features: int, axes: int = 128, centres: int = 32) -> None:
         super().__init__()
         axes = min(axes, features)
         self.dimensions = axes * centres
-        self.register_buffer("mean", torch.zeros(features))
-        self.register_buffer("projection", torch.zeros(features, axes))
-        self.register_buffer("codebook", torch.zeros(centres, axes))
+        self.mean = fitted(features)
+        self.projection = fitted(features, axes)
+        self.codebook = fitted(centres, axes)
 
     def fit(self, local: Tensor) -> None:
         from sklearn.cluster import MiniBatchKMeans  # slow to import, and a fitted model does without
@@ -66,24 +88,19 @@ class Vlad(nn.Module):
 class Whitening(nn.Module):
     """Centres vectors and shrinks the directions in which they vary most. Unfitted, it only normalises them."""
 
-    mean: Tensor
-    directions: Tensor
-    shrinkage: Tensor
-
     def __init__(self, dimensions: int, rank: int = 0) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.zeros(dimensions))
-        self.register_buffer("directions", torch.zeros(dimensions, rank))
-        self.register_buffer("shrinkage", torch.zeros(rank))
+        self.mean = fitted(dimensions)
+        self.directions = fitted(dimensions, rank)
+        self.shrinkage = fitted(rank)
 
-    def fit(self, vectors: Tensor, nuisance: Tensor) -> None:
-        """`nuisance` holds further directions to shrink, such as what damage does to a page's vector."""
-        self.mean.copy_(vectors.mean(0))
-        directions, shrinkage = shrinkage_of(torch.cat([vectors - self.mean, nuisance]).cpu().numpy())
+    def fit(self, mean: Tensor, deviations: Tensor) -> None:
+        """The `deviations` may be from that mean, from each writer's own, or what damage does to a page's vector."""
+        self.mean.copy_(mean)
+        directions, shrinkage = shrinkage_of(deviations.cpu().numpy())
         rank = min(len(shrinkage), len(self.shrinkage))
         self.directions[:, :rank] = torch.from_numpy(directions[:, :rank])
         self.shrinkage[:rank] = torch.from_numpy(shrinkage[:rank])
 
     def forward(self, vectors: Tensor) -> Tensor:
-        centred = vectors - self.mean
-        return F.normalize(centred - (centred @ self.directions * self.shrinkage) @ self.directions.T, dim=-1)
+        return F.normalize(shrunk(vectors - self.mean, self.directions, self.shrinkage), dim=-1)

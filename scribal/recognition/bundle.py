@@ -15,6 +15,7 @@ from scribal.files import digest, replacing, write_json
 from scribal.pages.classifier import PageClassifier
 from scribal.pages.encoder import PageEncoder
 from scribal.pen.networks import Classifier, Reconstructor
+from scribal.recognition.embedder import PageEmbedder, PenEmbedder
 
 FORMAT_VERSION = 1
 SPEC, WEIGHTS = "spec.json", "weights.safetensors"
@@ -23,7 +24,14 @@ ARCHITECTURES: dict[str, Any] = {
     "posm_classifier": Classifier,
     "sherlock_encoder": PageEncoder,
     "sherlock_classifier": PageClassifier,
+    "pen_embedder": PenEmbedder,
+    "page_embedder": PageEmbedder,
 }
+# The settings that no weight's shape bears out. Beyond these they would cost hours or all memory.
+_LIMITS = {
+    "scale": (0.001, 64), "size": (1, 1000), "interval": (1e-5, 1), "width": (0.1, 16), "patches": (1, 10**9),
+    "patch_size": (16, 224), "window": (4, 1024), "shift": (1, 10**9), "n_layers": (1, 3),
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,9 @@ def open_bundle(spec_file: bytes, weights_file: bytes, name: Path | str) -> Bund
             raise ScribalError(f"The bundle {name} was written by a newer Scribal. Upgrade to open it.")
         if digest(weights_file) != spec["weights_digest"]:
             raise ValueError(f"{WEIGHTS} is not the file that {SPEC} describes")
+        for setting, (low, high) in _LIMITS.items():
+            if not low <= spec["settings"].get(setting, low) <= high:
+                raise ValueError(f"its {setting} is not between {low} and {high}")
         build, weights = partial(ARCHITECTURES[spec["architecture"]], **spec["settings"]), load(weights_file)
         with torch.device("meta"):  # sizes in the spec cost nothing until the weights bear them out
             build().load_state_dict(weights, assign=True)

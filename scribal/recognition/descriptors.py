@@ -8,10 +8,10 @@ import numpy as np
 
 from scribal.errors import ScribalError
 from scribal.formats.ink import Ink
+from scribal.recognition.whitening import matrix_root
 
 Writing = Any  # an `Ink`, or a page
 FEWEST_FEATURES = {"pen": 60, "page": 250}  # about one short word
-_EIGENVALUE_POWER = 0.4
 
 
 class TooLittleInk(ScribalError):
@@ -54,6 +54,4 @@ def local_features(parts: Sequence[Writing]) -> tuple[np.ndarray, float]:
 def pool(features: np.ndarray) -> np.ndarray:
     """A root of the features' covariance. Unlike VLAD it needs no codebook, so a gallery can grow from nothing."""
     centred = features - features.mean(0)
-    variances, axes = np.linalg.eigh(centred.T @ centred)
-    vector = ((axes * variances.clip(0) ** _EIGENVALUE_POWER) @ axes.T)[np.triu_indices(len(axes))]
-    return vector / max(np.linalg.norm(vector), 1e-12)
+    return matrix_root(centred.T @ centred)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from scribal.recognition.descriptors import Description
-from scribal.recognition.whitening import shrinkage_of, unit
+from scribal.recognition.whitening import group_means, shrinkage_of, shrunk, unit
 
 MOST_FITTED, _BLOCK = 1000, 1000
 _SEPARATION_POWER = 0.25
@@ -49,8 +49,7 @@ class Scorer:
     def whitened(self, hands: Hands) -> np.ndarray:
         vectors = np.empty(hands.vectors.shape, np.float32)
         for rows in _blocks(len(hands)):
-            centred = hands.vectors[rows] - self.mean
-            vectors[rows] = unit(centred - (centred @ self.directions * self.shrinkage) @ self.directions.T)
+            vectors[rows] = unit(shrunk(hands.vectors[rows] - self.mean, self.directions, self.shrinkage))
         return vectors
 
     def scores(self, questioned: Hands, known: Hands, owners: np.ndarray | None = None) -> np.ndarray:
@@ -58,7 +57,7 @@ class Scorer:
         owners = np.arange(len(known)) if owners is None else owners
         order = owners.argsort(kind="stable")
         known, starts = known[order], np.unique(owners[order], return_index=True)[1]
-        means = unit(np.stack([own.sum(0) for own in np.split(self.whitened(known), starts[1:])]))
+        means = unit(group_means(self.whitened(known), owners[order]))
         scores = np.empty((len(questioned), len(starts)), np.float32)
         for rows in _blocks(len(questioned)):
             some = questioned[rows]

@@ -1,79 +1,61 @@
-"""Real subprocesses, started as users start them."""
+"""Runs that are killed, share a cache, or meet a full or read-only disk."""
 
-import os
-import shutil
-import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
-import torch
-from samples import metrics, predictions, quick_keys, write
+from processes import output_of, python, started, wait_for
+from samples import metrics, quick_keys, writer_folders
 
-from experiments.config import SHIPPED
-from scribal.pages.losses import barlow_twins, info_nce
+from scribal.recognition.bundle import load_bundle
 
 pytestmark = pytest.mark.slow
-LOOPBACK = {"MASTER_ADDR": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
 
 
-def python(*arguments):
-    done = subprocess.run(
-        [sys.executable, *arguments], env=os.environ | LOOPBACK, capture_output=True, text=True, timeout=600
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+def command(name, *keys):
+    return ["-m", "experiments.run", name, *quick_keys(name), "evaluation.splits=[]", *keys]
 
 
-@pytest.mark.parametrize("name", ["posm_writer", "sherlock_finetune"])
-def test_both_stages_run_on_two_ranks_and_count_each_item_once(name):
-    keys = [*quick_keys(name), "trainer.max_steps=11", "trainer.devices=2", "model.pretrained=auto", "run.dir=out"]
-    output = python("-m", "experiments.run", name, *keys)
-    assert output.count("Report: ") == 2 and len(list(Path("runs").iterdir())) == 1
-    documents = [row["id"] for row in predictions("out") if row["level"] == "document"]
-    assert len(documents) == len(set(documents)) == 18 and metrics("out")["train/steps"] == 11
+def test_a_run_killed_while_saving_ends_as_one_never_stopped_under_the_same_wandb_id():
+    writer_folders("w", "page")
+    same = command("sherlock_pretrain", "data.path=w", "trainer.max_steps=40", "run.checkpoint_every=1")
+    with started(*same, "run.dir=whole") as whole, started(*same, "run.dir=out", "wandb.mode=offline") as killed:
+        wait_for("out/last.ckpt", killed)
+        while not list(Path("out").glob(".draft-*.last.ckpt")):
+            assert killed.poll() is None
+        killed.kill()
+        output_of(whole)
+    python(*same, "run.dir=out", "wandb.mode=offline")
+    assert 0 < metrics("out")["resumed_from_step"] < 40 and load_bundle("out").digest == load_bundle("whole").digest
+    ids = [folder.name.rpartition("-")[2] for folder in Path("out/wandb").glob("offline-run-*")]
+    assert len(ids) == 2 and len(set(ids)) == 1 and not list(Path("out").glob(".draft-*"))
 
 
-def test_two_ranks_give_the_loss_and_gradients_of_the_joined_batch():
-    script = """
-import sys, torch
-from scribal.pages.losses import barlow_twins, info_nce
+def test_two_runs_build_one_cache_at_once(tmp_path):
+    same = command("pen_embedding")
+    first, second = (started(*same, f"run.dir={name}", SCRIBAL_CACHE=str(tmp_path / "cache")) for name in "ab")
+    with first as one, second as other:
+        output_of(one), output_of(other)
+    assert load_bundle("a").digest == load_bundle("b").digest and len(list(Path("cache").glob("*.h5"))) == 2
 
-def work(rank):
-    torch.distributed.init_process_group("gloo", init_method=sys.argv[1], rank=rank, world_size=2)
-    views = torch.load("views.pt").chunk(2, 1)[rank].requires_grad_()
-    loss = info_nce(*views, 0.2) + barlow_twins(*views)
-    torch.save((loss.detach(), torch.autograd.grad(loss, views)[0]), f"{rank}.pt")
-    torch.distributed.destroy_process_group()
 
-if __name__ == "__main__":
-    torch.multiprocessing.spawn(work, nprocs=2)
-"""
-    views = torch.randn(2, 8, 5, generator=torch.Generator().manual_seed(0))
-    torch.save(views, "views.pt")
-    python(write("ranks.py", script), Path("meeting").resolve().as_uri())
-    losses, gradients = zip(*(torch.load(f"{rank}.pt") for rank in range(2)), strict=True)
-    loss = info_nce(*views.requires_grad_(), 0.2) + barlow_twins(*views)
-    torch.testing.assert_close(sum(losses) / 2, loss.detach())  # DDP averages over ranks
-    torch.testing.assert_close(torch.cat(gradients, 1) / 2, torch.autograd.grad(loss, views)[0])
+@pytest.mark.skipif(sys.platform == "win32", reason="limits the size of files")
+def test_a_full_disk_keeps_the_last_checkpoint():
+    same = command("pen_embedding", "trainer.max_steps=100000", "run.checkpoint_every=2", "run.dir=out")
+    with started(*same) as process:
+        wait_for("out/last.ckpt", process)
+        process.terminate()
+        output_of(process, 143)
+    before = Path("out/last.ckpt").stat()
+    limited = "import resource, runpy; resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5)); "
+    with started("-c", f"{limited} runpy.run_module('experiments.run', run_name='__main__')", *same[2:]) as process:
+        output = output_of(process, 2)
+    assert "Cannot write out/last.ckpt" in output and "Traceback" not in output
+    assert Path("out/last.ckpt").stat().st_mtime_ns == before.st_mtime_ns
 
 
 def test_the_demo_tells_its_writers_apart():
-    output = python("-m", "experiments.demo", "trainer.accelerator=cpu")
+    output = python("-m", "experiments.demo", "trainer.accelerator=cpu", OMP_NUM_THREADS="2")
     assert output.count("Report: ") == 4 and "[synthetic] Test" in output
     for name in ("posm_writer", "sherlock_finetune"):
         assert metrics(next(Path("runs").glob(f"{name}-*")))["test/document/top1"] > 0.9
-
-
-def test_the_wheel_holds_the_configs_and_the_template():
-    root = Path(__file__).parents[2]
-    shutil.copytree(root, "source", ignore=shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "__pycache__"))
-    python("-m", "pip", "wheel", "--quiet", "--no-deps", "--no-build-isolation", "--no-index", "./source")
-    names = zipfile.ZipFile(next(Path().glob("*.whl"))).namelist()
-    wanted = [
-        "scribal/reports/templates/run.html",
-        "experiments/paper_tables.yaml",
-        *(f"experiments/configs/{n}.yaml" for n in SHIPPED),
-    ]
-    assert set(wanted) <= set(names)

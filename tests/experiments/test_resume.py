@@ -16,10 +16,12 @@ from scribal.recognition.bundle import load_bundle
         ("posm_writer", ["model.classifier=Exc.full32.FC", "trainer.accumulate_grad_batches=3"]),
         ("sherlock_pretrain", ["model.operator_every=2", "trainer.accumulate_grad_batches=2", "run.figures_every=4"]),
         ("sherlock_finetune", []),
+        ("pen_embedding", []),
+        ("page_embedding", []),
     ],
 )
 def test_a_stopped_run_ends_with_the_weights_of_one_never_stopped(name, keys, monkeypatch):
-    writer_folders("w", "pen" if "posm" in name else "page")
+    writer_folders("w", "pen" if name.startswith(("posm", "pen")) else "page")
     keys = [*keys, "data.path=w", "trainer.max_steps=7"]
     run(name, *keys, "run.dir=whole")
     original = History.on_train_batch_end
@@ -35,11 +37,8 @@ def test_a_stopped_run_ends_with_the_weights_of_one_never_stopped(name, keys, mo
     assert stop.value.code == 143 and not Path("stopped/metrics.json").exists()
     assert metrics(run(name, *keys, "run.dir=stopped"))["resumed_from_step"] == 3
     whole, resumed = load_bundle("whole"), load_bundle("stopped")
-    if name == "sherlock_finetune":  # two fits of its whitening can differ in the last digits
-        document = [whole.model.read("w/ben/3.png")]
-        assert resumed.model.scores([document]) == pytest.approx(whole.model.scores([document]), abs=0.02)
-    else:
-        assert resumed.digest == whole.digest
+    assert resumed.digest == whole.digest
+
     Path("stopped/metrics.json").unlink()  # as if killed while evaluating
     assert metrics(run(name, *keys, "run.dir=stopped"))["resumed_from_step"] == 7
     assert load_bundle("stopped").digest == resumed.digest

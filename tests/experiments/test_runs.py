@@ -1,10 +1,14 @@
+import errno
+import json
 import shutil
+from importlib import metadata
 from pathlib import Path
 
 import pytest
 import torch
 from samples import metrics, predictions, run, write, writer_folders
 
+from callbacks.history import History
 from experiments.config import SHIPPED
 from scribal.errors import ScribalError
 from scribal.recognition.bundle import load_bundle
@@ -19,7 +23,9 @@ def test_every_shipped_experiment_runs_to_a_report(name):
     assert metrics(folder)["resumed_from_step"] == 0 and metrics(folder)["train/steps"] == 3
     report = (folder / "report.html").read_text()
     assert "synthetic" in report and "data:image/png" in report and "http" not in report.replace("http-equiv", "")
-    if name in ("posm_gender", "posm_handedness"):
+    if name not in ("posm_gender", "posm_handedness"):
+        assert {f"test/file/{key}" for key in ("top1", "top5", "map", "eer", "eer_high")} <= metrics(folder).keys()
+    else:
         assert {f"test/document/{key}" for key in ("balanced_accuracy", "f1", "majority_baseline")} <= metrics(
             folder
         ).keys()
@@ -113,3 +119,44 @@ def test_wandb_gets_pages_and_names_only_on_request(shared):
     content, names = b"".join(path.read_bytes() for path in files), " ".join(path.name for path in files)
     assert all(word in content for word in (b"train/loss", b"test/document/top1", b"learning_rate")) and "tsne" in names
     assert ("energy" in names) == (b"Zebedee" in content) == shared
+
+
+@pytest.mark.parametrize("name", ["posm_pretrain", "posm_writer", "sherlock_pretrain", "pen_embedding"])
+def test_a_collapsed_encoder_stops_the_run_and_the_good_checkpoint_stays(name, monkeypatch):
+    def collapse_after_step_2(self, trainer, module, *_):
+        for weight in module.encoder().parameters() if trainer.global_step == 2 else ():
+            weight.data.zero_()
+
+    monkeypatch.setattr(History, "on_train_batch_start", collapse_after_step_2)
+    with pytest.raises(ScribalError, match="collapsed"):
+        run(name, "run.checkpoint_every=1", "run.dir=out")
+    assert torch.load("out/last.ckpt")["global_step"] == 2
+
+
+def test_a_run_records_its_software_and_data():
+    writer_folders("w")
+    first, second = (
+        json.loads((run("posm_pretrain", "data.path=w", *keys) / "run.json").read_text())
+        for keys in ([], ["data.split_seed=2"])
+    )
+    assert first["versions"]["torch"] == metadata.version("torch") and "commit" in first
+    assert first["identity"]["data"] != second["identity"]["data"]
+
+
+def test_read_only_folders(monkeypatch):
+    """Permissions do not bind root, so this checks that the corpus is untouched and refuses the other writes itself."""
+    before = {path: path.stat().st_mtime_ns for path in [writer_folders("w"), *Path("w").rglob("*")]}
+    run("pen_embedding", "data.path=w")
+    assert before == {path: path.stat().st_mtime_ns for path in [Path("w"), *Path("w").rglob("*")]}
+
+    def refuse(path, *arguments, mkdir=Path.mkdir, **options):
+        if "locked" in path.parts:
+            raise OSError(errno.EROFS, "Read-only file system")
+        mkdir(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "mkdir", refuse)
+    with pytest.raises(ScribalError, match=r"locked/out: Read-only.*run\.dir"):
+        run("pen_embedding", "data.path=w", "run.dir=locked/out")
+    monkeypatch.setenv("SCRIBAL_CACHE", "locked")
+    with pytest.raises(ScribalError, match=r"Read-only.*SCRIBAL_CACHE"):
+        run("pen_embedding", "data.path=w")

@@ -71,7 +71,7 @@ def test_damage_covers_its_share_and_erases_a_fifth_of_that(share, seed):
 
 
 def test_the_scale_follows_the_resolution():
-    assert choose_scale([rescaled(PAGE, 2)]) == pytest.approx(choose_scale([PAGE]) / 2, rel=0.01)
+    assert choose_scale([rescaled(PAGE, 2)], 2.3) == pytest.approx(choose_scale([PAGE], 2.3) / 2, rel=0.01)
 
 
 def test_the_command_writes_a_page_of_the_same_size_and_spares_the_scan(capsys):

@@ -11,7 +11,7 @@ from scribal.pages.augment import AUGMENTATIONS, augment
 from scribal.pages.ink import INK, ink_map
 from scribal.pages.losses import barlow_twins, byol, info_nce
 from scribal.pages.matching import AdaptiveMatching, energy_weights
-from scribal.pages.patches import cut, framed, ink_points, two_views
+from scribal.pages.patches import cut, framed, ink_points
 
 
 @given(st.integers(3, 9), st.integers(2, 6), st.floats(0.05, 1))
@@ -54,4 +54,4 @@ def test_patches_are_centred_on_the_outline_even_at_the_pages_edge():
     centres = cut(frame, ink_points(frame, 32), 32)[:, 16:18, 16:18] >= INK
     assert len(centres) > 100 and centres.any((1, 2)).all() and not centres.all((1, 2)).any()
     blank = framed(np.zeros((5, 5), np.uint8), 32)
-    assert two_views(blank, 32, 3, np.random.default_rng(0)).shape == (2, 3, 32, 32)
+    assert cut(blank, ink_points(blank, 32), 32).shape == (1, 32, 32)

@@ -31,6 +31,21 @@ def test_the_kernel_matches_the_step_loop_in_values_and_gradients(batch, steps, 
         assert torch.equal(layer(x), actual)
 
 
+@given(st.integers(1, 70), st.integers(1, 13), st.integers(1, 70), st.integers(1, 50))
+@example(64, 32, 64, 16)
+def test_mixed_precision_stays_near_the_step_loop(batch, steps, inputs, units):
+    torch.manual_seed(0)
+    layer, x = ReluBLSTM(inputs, units), torch.randn(batch, steps, inputs, requires_grad=True)
+    layer.state_weights.data *= 0.05
+    layer.bias.data[..., 3 * units :] = 4  # rounding may switch a ReLU near zero, which is no fault
+    wanted = [x, *layer.parameters()]
+    with torch.autocast("cpu", torch.bfloat16):
+        actual = layer(x)
+    expected = step_loop(*wanted)
+    results = ([y, *torch.autograd.grad(y.square().sum(), wanted)] for y in (actual, expected))
+    assert all((ours - exact).norm() <= 0.03 * exact.norm() for ours, exact in zip(*results, strict=True))
+
+
 def test_the_step_loop_is_the_papers_cell():
     layer = ReluBLSTM(1, 1).double()
     (

@@ -1,7 +1,8 @@
 import torch
 from torch.nn import functional as F
 
-from scribal.recognition.backend import Vlad, Whitening
+from scribal.recognition.backend import CovariancePooling, Vlad, Whitening
+from scribal.recognition.descriptors import pool
 from scribal.recognition.suspects import mismatched_documents, suspect_documents
 
 
@@ -18,11 +19,20 @@ def test_vlad_matches_its_definition_and_adds_over_parts():
     torch.testing.assert_close(vlad.sums(local[:99]) + vlad.sums(local[99:]), expected.flatten(), atol=1e-4, rtol=0)
 
 
+def test_covariance_pooling_is_the_training_free_pooling_along_its_axes():
+    local = torch.randn(300, 10, generator=torch.Generator().manual_seed(0)) * torch.arange(1, 11)
+    local, pooling = local - local.mean(0), CovariancePooling(10, axes=4)
+    pooling.fit(local)
+    assert pooling.projection[:4].abs().max() < 0.2  # the weakest features are dropped
+    pooled = pooling(pooling.sums(local[:99]) + pooling.sums(local[99:]))
+    torch.testing.assert_close(pooled, torch.from_numpy(pool((local @ pooling.projection).numpy())))
+
+
 def test_whitening_shrinks_a_nuisance_direction():
     torch.manual_seed(0)
     vectors, stain = F.normalize(torch.randn(40, 64)), F.normalize(torch.randn(1, 64))
     whitening = Whitening(64, rank=50)
-    whitening.fit(vectors, 10 * stain)
+    whitening.fit(vectors.mean(0), torch.cat([vectors - vectors.mean(0), 10 * stain]))
     assert F.cosine_similarity(vectors, vectors + 2 * stain).mean() < 0.6
     assert F.cosine_similarity(whitening(vectors), whitening(vectors + 2 * stain)).mean() > 0.9
 

@@ -12,12 +12,15 @@ from scribal.pages.classifier import PageClassifier
 from scribal.pages.encoder import PageEncoder
 from scribal.pen.networks import Classifier, Reconstructor
 from scribal.recognition.bundle import load_bundle, save_bundle
+from scribal.recognition.embedder import PageEmbedder, PenEmbedder
 
 MODELS = {
     "reconstructor": lambda: Reconstructor("agg.x.y.t"),
     "exclusive": lambda: Classifier(["007", "7"], head_width=9),
     "inclusive": lambda: Classifier(["a", "b"], "Inc15.agg15.FC"),
     "page classifier": lambda: PageClassifier(["a", "b"], 32, whitening_rank=3, scale=0.5),
+    "pen embedder": lambda: PenEmbedder(["a"], width=0.3, interval=0.02),
+    "page embedder": lambda: PageEmbedder(width=0.3, scale=0.5),
     "conv4": lambda: PageEncoder(patch_size=48, energy_operator=False),
 }
 

@@ -1,0 +1,107 @@
+"""What `pen_embedding` reads: short runs of pen movement, free of units and at one sampling rate."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from scribal.formats.ink import DT, STARTS_STROKE, Ink, X, Y, resampled
+from scribal.pen.movement_features import FEATURES, movement_features
+from scribal.pen.windows import LONGEST_PAUSE, NOMINAL_INTERVAL
+
+LENGTH, _TRAINING_LENGTHS = 96, (64, 96, 128)  # points
+_MOST_CROPS = 1024  # for each file
+_RATE_TOLERANCE = 2**0.5  # within it the points stay as recorded
+_BASELINE = 41  # points over which the line's own drift is averaged
+
+
+def typical_interval(files: Iterable[np.ndarray]) -> float:
+    """Seconds between the points of a stroke, in most of these files."""
+    intervals = [interval for points in files if (interval := _interval(points))]
+    return max(round(float(np.median(intervals)), 5), 1e-5) if intervals else NOMINAL_INTERVAL
+
+
+def _interval(points: np.ndarray) -> float | None:
+    """A mean, because clocks often tick more coarsely than the pen is sampled."""
+    intervals = points[points[:, STARTS_STROKE] == 0, DT]
+    intervals = intervals[(intervals >= 0) & (intervals < 0.2)]
+    return float(intervals.mean()) if len(intervals) >= 8 and intervals.any() else None
+
+
+@dataclass(frozen=True)
+class PenCrops:
+    """A track is (points, 4), like `Ink.points` but with the move from the previous point in place of x and y."""
+
+    interval: float = NOMINAL_INTERVAL
+
+    channels, kernel, free_features = 16, (1, 3), (FEATURES,)
+    stages = ((48, 1, ()), (96, 2, (1,)), (144, 2, (1, 2, 3)))
+    training_shape, crops_per_piece = (max(_TRAINING_LENGTHS), 4), 12
+
+    def track(self, points: np.ndarray) -> np.ndarray:
+        """A file that is too short for a crop starts over."""
+        return _at_least(self._moves(points), self.training_shape[0])
+
+    def corners(self, track: np.ndarray) -> np.ndarray:
+        """Where training may cut the track."""
+        return np.arange(len(track) - self.training_shape[0] + 1)[:, None] * [1, 0]
+
+    def look(self, points: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Crops (n, LENGTH, 4) that overlap by half, in the order written, and the training-free local features."""
+        moves = _at_least(self._moves(points), LENGTH)
+        count = min(2 * len(moves) // LENGTH + 1, _MOST_CROPS)
+        starts = np.unique(np.linspace(0, len(moves) - LENGTH, count).astype(int))
+        return moves[starts[:, None] + np.arange(LENGTH)], [movement_features([Ink.of(points)])]
+
+    def _moves(self, points: np.ndarray) -> np.ndarray:
+        ratio = (_interval(points) or self.interval) / self.interval
+        if not 1 / _RATE_TOLERANCE < ratio < _RATE_TOLERANCE:
+            points = resampled(points, min(ratio, 8))
+        return np.column_stack([np.diff(points[:, [X, Y]], axis=0, prepend=points[:1, [X, Y]]), points[:, DT:]])
+
+    def augment(self, crops: Tensor, strength: float, rng: np.random.Generator) -> Tensor:
+        """One of several lengths, slightly sheared and stretched; some as from a slower tablet, some with no clock."""
+        crops = crops[:, : rng.choice(_TRAINING_LENGTHS)]
+        moves, intervals, lifted = crops[..., [X, Y]], crops[..., DT], crops[..., STARTS_STROKE]
+        slow, timeless = torch.rand(2, len(crops), 1, device=crops.device) < 0.1 * strength
+        pairs = moves.unflatten(1, (-1, 2))
+        even = slow & (lifted.unflatten(1, (-1, 2)).sum(2) == 0)
+        moves = pairs.where(~even[..., None, None], pairs.mean(2, keepdim=True)).flatten(1, 2)
+        warp = torch.eye(2, device=crops.device) + 0.03 * strength * torch.randn(len(crops), 2, 2, device=crops.device)
+        return torch.cat([moves @ warp, torch.stack([intervals.masked_fill(timeless, torch.nan), lifted], -1)], -1)
+
+    def inputs(self, crops: Tensor) -> tuple[Tensor, Tensor]:
+        """Kinematic channels (crops, channels, 1, points), and where there is ink: everywhere."""
+        moves, intervals, up = crops[..., :2].mT, crops[:, None, :, DT], crops[:, None, :, STARTS_STROKE]
+        down, step = 1 - up, _length(moves)
+        unit = ((step * down).sum(2, keepdim=True) / down.sum(2, keepdim=True).clamp_min(1)).clamp_min(1e-12)
+        moves, step = moves / unit, step / unit
+        heading = moves / (step + 1e-6)
+        before = heading.roll(1, 2)
+        turn = (heading * before).sum(1, keepdim=True), heading[:, 1:] * before[:, :1] - heading[:, :1] * before[:, 1:]
+        place = moves.clamp(-30, 30).cumsum(2)
+        place = place - F.avg_pool1d(place, _BASELINE, 1, _BASELINE // 2, count_include_pad=False)
+        velocity = moves * down
+        pause = torch.log1p(20 * intervals.clamp(0, LONGEST_PAUSE)).nan_to_num(0)
+        pace = (intervals / self.interval - 1).clamp(-1, 2).nan_to_num(0)
+        channels = [
+            _squashed(2 * velocity), 2 * torch.log1p(2 * step) * down - 2, 1.5 * heading, 2 * turn[0], 3 * turn[1],
+            _squashed(4 * (velocity - velocity.roll(1, 2))), _squashed(place / 2),
+            3 * up, 2 * _squashed(moves / 2) * up, 2 * pause * up, pace * down,
+        ]  # fmt: skip
+        return torch.cat(channels, 1)[:, :, None], torch.ones_like(up[:, :, None])
+
+
+def _at_least(moves: np.ndarray, length: int) -> np.ndarray:
+    return moves if len(moves) >= length else np.resize(moves, (length, 4))
+
+
+def _length(moves: Tensor) -> Tensor:
+    return moves[:, :1].hypot(moves[:, 1:])
+
+
+def _squashed(values: Tensor) -> Tensor:
+    return values.sign() * values.abs().log1p()

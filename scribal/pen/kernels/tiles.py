@@ -1,0 +1,162 @@
+"""The ReLU BLSTM on a CPU: each thread walks a tile of windows through all steps while it is in cache.
+
+Inside the kernels, units and inputs are padded with zero weights to whole vectors, and a step's
+operand is one matrix whose rows are [previous state | input]. The cell is never negative, so its
+ReLU is left out. In mixed precision the products take bfloat16 pairs, which are made in `room`;
+sums, gates and cells stay in float32. Otherwise `room` is empty.
+"""
+
+import numpy as np
+from numba import njit, prange
+
+from scribal.pen.kernels.products import multiply_add, multiply_add_pairs, paired_columns, paired_rows
+from scribal.pen.kernels.simd import LANES, if_greater, load, sigmoid, store
+
+TILE = 16  # windows; a multiple of products.ROWS
+BLOCK = 4  # steps whose weight gradients are summed in one product
+
+
+@njit(inline="always")
+def _gather(operand: np.ndarray, row: int, column: int, sequences: np.ndarray, window: int, start: int, n: int) -> None:
+    """Copy `n` values from each of TILE windows into rows of `operand`."""
+    for i in range(TILE):
+        for j in range(0, n, LANES):
+            store(operand, row + i, column + j, load(sequences, window + i, start + j))
+
+
+@njit(inline="always")
+def _times_weights(out: np.ndarray, start: np.ndarray, left: np.ndarray, weights: np.ndarray, room: np.ndarray) -> None:
+    if room.size:
+        multiply_add_pairs(out, start, paired_columns(room, left), weights)
+    else:
+        multiply_add(out, start, left, weights)
+
+
+@njit
+def _forward_tile(
+    x: np.ndarray, y: np.ndarray, window: int, reverse: int, steps: int,
+    weights: np.ndarray, bias: np.ndarray, gates: np.ndarray, cells: np.ndarray, operand: np.ndarray, room: np.ndarray,
+) -> None:  # fmt: skip
+    inputs, units = x.shape[1] // steps, cells.shape[2]
+    operand[:] = 0
+    cells[0] = 0
+    for step in range(steps):
+        time = steps - 1 - step if reverse else step
+        _gather(operand, 0, units, x, window, time * inputs, inputs)
+        # Without gradients there is room for one step only, and it is reused.
+        gate, before, after = gates[step % len(gates)], cells[step % len(cells)], cells[(step + 1) % len(cells)]
+        _times_weights(gate, bias, operand, weights, room)
+        for i in range(TILE):
+            for j in range(0, units, LANES):
+                write, keep = sigmoid(load(gate, i, j)), sigmoid(load(gate, i, units + j))
+                show, new = sigmoid(load(gate, i, 2 * units + j)), load(gate, i, 3 * units + j)
+                new = if_greater(0.0, new, 0.0, new)
+                cell = keep * load(before, i, j) + write * new
+                store(gate, i, j, write)
+                store(gate, i, units + j, keep)
+                store(gate, i, 2 * units + j, show)
+                store(gate, i, 3 * units + j, new)
+                store(after, i, j, cell)
+                store(operand, i, j, show * cell)
+                store(y, window + i, (2 * time + reverse) * units + j, show * cell)
+
+
+@njit(inline="always")
+def _gate_gradients(
+    d_gate: np.ndarray, d_bias: np.ndarray, d_cell: np.ndarray, d_operand: np.ndarray, d_output: np.ndarray,
+    column: int, gate: np.ndarray, before: np.ndarray, after: np.ndarray,
+) -> None:  # fmt: skip
+    units = d_cell.shape[1]
+    for i in range(TILE):
+        for j in range(0, units, LANES):
+            write, keep = load(gate, i, j), load(gate, i, units + j)
+            show, new = load(gate, i, 2 * units + j), load(gate, i, 3 * units + j)
+            shown = (load(d_operand, i, j) + load(d_output, i, column + j)) * show
+            total = load(d_cell, i, j) + shown
+            store(d_cell, i, j, total * keep)
+            gradients = (
+                total * new * write * (1.0 - write),
+                total * load(before, i, j) * keep * (1.0 - keep),
+                shown * load(after, i, j) * (1.0 - show),
+                if_greater(new, 0.0, total * write, 0.0),
+            )
+            for k in range(4):
+                store(d_gate, i, k * units + j, gradients[k])
+                store(d_bias, 0, k * units + j, load(d_bias, 0, k * units + j) + gradients[k])
+
+
+@njit
+def _backward_tile(
+    x: np.ndarray, y: np.ndarray, dx: np.ndarray, dy: np.ndarray, window: int, reverse: int, transposed: np.ndarray,
+    gates: np.ndarray, cells: np.ndarray, d_weights: np.ndarray, d_bias: np.ndarray, scratch: tuple[np.ndarray, ...],
+) -> None:  # fmt: skip
+    operands, d_gates, d_operand, d_cell, zeros, room, operand_room = scratch
+    steps, units = len(gates), cells.shape[2]
+    inputs = x.shape[1] // steps
+    d_operand[:] = 0
+    d_cell[:] = 0
+    row = 0
+    for step in range(steps - 1, -1, -1):
+        time = steps - 1 - step if reverse else step
+        column = (2 * time + reverse) * units
+        d_gate = d_gates[row : row + TILE]
+        _gate_gradients(
+            d_gate, d_bias, d_cell, d_operand, dy[window:], column, gates[step], cells[step], cells[step + 1]
+        )
+        _times_weights(d_operand, zeros, d_gate, transposed, room)
+        for i in range(TILE):
+            for j in range(0, d_operand.shape[1] - units, LANES):
+                gradient = load(d_operand, i, units + j)
+                if reverse:
+                    gradient = gradient + load(dx, window + i, time * inputs + j)
+                store(dx, window + i, time * inputs + j, gradient)
+        if step:
+            _gather(operands, row, 0, y, window, column + (2 if reverse else -2) * units, units)
+        else:
+            operands[row : row + TILE] = 0
+        _gather(operands, row, units, x, window, time * inputs, inputs)
+        row += TILE
+        if row == len(operands) or step == 0:
+            if room.size:
+                left = paired_rows(operand_room, operands[:row]).T
+                multiply_add_pairs(d_weights, d_weights, left, paired_rows(room, d_gates[:row]))
+            else:
+                multiply_add(d_weights, d_weights, operands.T, d_gates[:row])
+            row = 0
+
+
+@njit(parallel=True, cache=True)
+def forward(
+    x: np.ndarray, y: np.ndarray, steps: int, weights: np.ndarray, bias: np.ndarray,
+    gates: np.ndarray, cells: np.ndarray, operands: np.ndarray, rooms: np.ndarray,
+) -> None:  # fmt: skip
+    tiles, workers = len(x) // TILE, len(operands)
+    for worker in prange(workers):
+        for tile in range(worker * tiles // workers, (worker + 1) * tiles // workers):
+            slot = tile if len(gates) == tiles else np.int64(worker)
+            for reverse in range(2):
+                _forward_tile(
+                    x, y, tile * TILE, reverse, steps, weights[reverse], bias[reverse],
+                    gates[slot, reverse], cells[slot, reverse], operands[worker], rooms[worker],
+                )  # fmt: skip
+
+
+@njit(parallel=True, cache=True)
+def backward(
+    x: np.ndarray, y: np.ndarray, dx: np.ndarray, dy: np.ndarray, transposed: np.ndarray,
+    gates: np.ndarray, cells: np.ndarray, d_weights: np.ndarray, d_bias: np.ndarray,
+    operands: np.ndarray, d_gates: np.ndarray, d_operand: np.ndarray, d_cell: np.ndarray, zeros: np.ndarray,
+    rooms: np.ndarray, operand_rooms: np.ndarray,
+) -> None:  # fmt: skip
+    tiles, workers = len(x) // TILE, len(operands)
+    for worker in prange(workers):
+        scratch = (
+            operands[worker], d_gates[worker], d_operand[worker], d_cell[worker], zeros,
+            rooms[worker], operand_rooms[worker],
+        )  # fmt: skip
+        for tile in range(worker * tiles // workers, (worker + 1) * tiles // workers):
+            for reverse in range(2):
+                _backward_tile(
+                    x, y, dx, dy, tile * TILE, reverse, transposed[reverse], gates[tile, reverse],
+                    cells[tile, reverse], d_weights[worker, reverse], d_bias[worker, reverse], scratch,
+                )  # fmt: skip
