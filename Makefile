@@ -1,13 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+BENCH := .venv/.bench
+KERAS ?= .venv/keras/bin/python
 
 # Paths reach the shell through the environment, so spaces and quotes in them stay text.
 export DATA PRETRAIN_DATA PEERS
 SETTINGS = $${DATA:+"data.path=$$DATA"} $(ARGS)
 RUN := $(BIN)/python -m experiments.run
 
-.PHONY: help install demo test test-slow lint pretrain-posm finetune-posm pretrain-sherlock finetune-sherlock reproduce bench
+.PHONY: help install demo test test-slow lint pretrain-posm finetune-posm pretrain-sherlock finetune-sherlock pen-embedding page-embedding reproduce bench
 
 help: ## list these targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / {printf "  %-18s %s\n", $$1, $$2}' Makefile
@@ -35,12 +37,25 @@ pretrain-sherlock: install ## SherlockNet's contrastive pretraining
 finetune-sherlock: install ## identify writers from pages, pretraining first if need be
 	$(RUN) sherlock_finetune model.pretrained=auto $(SETTINGS)
 
+pen-embedding: install ## our best model for pen files
+	$(RUN) pen_embedding $(SETTINGS)
+
+page-embedding: install ## our best model for pages
+	$(RUN) page_embedding $(SETTINGS)
+
 reproduce: install ## a paper's tables for DATA; also PRETRAIN_DATA=, BUDGET=0.05, SEEDS=1, TABLES=posm-3
 	$(BIN)/python -m experiments.reproduce $${PRETRAIN_DATA:+"--pretrain-data=$$PRETRAIN_DATA"} \
 		$(if $(BUDGET),--budget=$(BUDGET)) $(if $(SEEDS),--seeds=$(SEEDS)) $(if $(TABLES),--tables=$(TABLES)) $(SETTINGS)
 
-bench: install ## POSM's pretraining speed beside a plain step loop; PEERS=folder adds posm_step.py
-	$(BIN)/python -m benchmarks.posm_speed $${PEERS:+"--peers=$$PEERS"} $(SETTINGS)
+bench: install $(BENCH) $(if $(PEERS),$(KERAS)) ## speed beside peers; PEERS=folder adds outside ones, ARGS=--help says more
+	$(BIN)/python -m benchmarks.speed $${DATA:+"--data=$$DATA"} $${PEERS:+"--peers=$$PEERS" "--keras=$(KERAS)"} $(ARGS)
+
+$(BENCH): $(INSTALLED)
+	-$(BIN)/pip install --quiet --editable '.[bench]' && touch $@
+
+.venv/keras/bin/python:
+	$(PYTHON) -m venv .venv/keras
+	.venv/keras/bin/pip install --quiet keras tensorflow-cpu jax || { rm -r .venv/keras; exit 1; }
 
 test: install ## the quick tests
 	$(BIN)/pytest -q -m 'not slow'

@@ -1,70 +1,82 @@
-"""Windows a second of `posm_pretrain`, whole loop included, beside bare PyTorch loops on ready-made tensors."""
+"""POSM's whole training loops, beside the same networks as bare float32 loops on ready-made tensors."""
 
-import argparse
-import contextlib
 import json
-import subprocess
 import sys
-import tempfile
-import time
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from unittest.mock import patch
 
+import numpy as np
 import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
 
+from benchmarks.timing import DEVICE, Bench, output_of, rates_row
 from experiments.config import load_config
-from experiments.launch import execute
-from scribal.pen.blstm import step_loop
-from scribal.pen.networks import Reconstructor
+from experiments.inputs import load_inputs
+from scribal.pen.blstm import TanhBLSTM, step_loop
+from scribal.pen.networks import Classifier, Reconstructor
+from scribal.pen.presets import UNITS
+
+BATCHES = (64, 256, 1024)
+CLASSIFIERS = {"Exclusive": ("posm_writer", 256), "Inclusive": ("posm_gender", 32)}  # as shipped
 
 
-def ours(batch: int, windows: int, overrides: list[str]) -> float:
-    with tempfile.TemporaryDirectory() as root, contextlib.redirect_stdout(sys.stderr):
-        keys = [
-            f"data.batch_size={batch}",
-            f"trainer.max_steps={windows // batch}",
-            f"run.root={root}",
-            "evaluation.splits=[]",
-        ]
-        folder = execute(load_config("posm_pretrain", [*keys, "trainer.accelerator=cpu", *overrides]))
-        return json.loads((folder / "metrics.json").read_bytes())["train/samples_per_second"]
+def pretraining(bench: Bench) -> Iterator[str]:
+    outside = {}
+    for name in ("torch", "torch-tanh", *(("tensorflow", "jax") if bench.keras else ())) if bench.peers else ():
+        assert bench.peers
+        python = sys.executable if name.startswith("torch") else bench.keras
+        outside[name] = json.loads(
+            output_of(bench.peers / "posm_step.py", name, *BATCHES, python=python).splitlines()[-1]
+        )
+    for batch in BATCHES:
+        windows, tanh = torch.rand(batch, 32, 2, device=DEVICE), Reconstructor()
+        tanh.encoder = nn.Sequential(*(TanhBLSTM(inputs, UNITS) for inputs in (2, 2 * UNITS, 2 * UNITS)))
+        peers = {f"posm_step.py {name}": rates[str(batch)] for name, rates in outside.items()}
+        for name, model in (("step loop", Reconstructor()), ("tanh LSTM", tanh)):
+            peers[name] = _bare_rate(bench, model, windows, lambda model, x: F.mse_loss(model(x, x < 0.2), x))
+        ours = bench.training_rate("posm_pretrain", "pen", batch, 150_000)
+        yield rates_row(f"posm_pretrain{bench.label('pen')}, windows at batch {batch}", ours, peers)
 
 
-def plain_loop(batch: int, seconds: float = 4) -> float:
-    model, windows = Reconstructor(), torch.rand(batch, 32, 2)
-    optimizer, times = torch.optim.Adam(model.parameters(), fused=True), [0.0]
-    with patch("scribal.pen.kernels.cpu.relu_blstm", step_loop):
-        while sum(times) < seconds:
-            start = time.perf_counter()
-            optimizer.zero_grad()
-            (model(windows, windows < 0.2) - windows).square().mean().backward()
-            optimizer.step()
-            times.append(time.perf_counter() - start)
-    return batch / sorted(times)[len(times) // 2]
+def finetuning(bench: Bench) -> Iterator[str]:
+    corpus = load_inputs(load_config("posm_writer", bench.data_keys("pen"))).corpus
+    labels = sorted({sample.writer for sample in corpus.split("train")})
+    for name, (experiment, batch) in CLASSIFIERS.items():
+        wanted = load_config(experiment).model
+        model = Classifier(labels, wanted.classifier, head_width=wanted.head_width, shift=1)
+        chains = torch.rand(batch, model.chain, 32, 2, device=DEVICE)
+        peer = _bare_rate(bench, model, chains, lambda model, x: model(x).logsumexp(1).mean())
+        ours = bench.training_rate(experiment, "pen", batch, 100_000 // model.chain, "task=writer")
+        yield rates_row(f"{name} fine-tuning{bench.label('pen')}, samples", ours, {"step loop": peer})
+
+        lines = [[corpus.read(sample)] for sample in corpus.split("train")[: max(1, round(40 * bench.effort))]]
+        documents = lines if model.chain == 1 else [[np.concatenate([line for (line,) in lines])[:3000]]]
+        votes = int(model.windows(documents, 1).counts.sum())
+        vote = partial(model.eval().scores, documents)
+        with _plainly():
+            peer = votes / bench.seconds(vote, 3)
+        yield rates_row(f"{name} voting at s_test 1, votes", votes / bench.seconds(vote, 3), {"step loop": peer})
 
 
-def outside_peer(peers: Path, batch: int) -> float:
-    output = subprocess.check_output([sys.executable, str(peers / "posm_step.py"), "torch", str(batch)])
-    return json.loads(output)[str(batch)]
+def _bare_rate(bench: Bench, model: nn.Module, inputs: Tensor, loss: Callable[[nn.Module, Tensor], Tensor]) -> float:
+    optimizer = torch.optim.Adam(model.to(DEVICE).parameters(), fused=True)
+
+    def step() -> None:
+        optimizer.zero_grad()
+        loss(model, inputs).backward()
+        optimizer.step()
+
+    with _plainly():
+        return len(inputs) / bench.seconds(step, 20)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("overrides", nargs="*", metavar="key=value")
-    parser.add_argument("--peers", type=Path, help="a folder with posm_step.py")
-    parser.add_argument("--windows", type=int, default=200_000, help="trained on at each batch size")
-    options = parser.parse_intermixed_args()
-    ours(64, 128, options.overrides)  # compiles the kernels and fills the cache
-    rows = []
-    for batch in (64, 256, 1024):
-        rates = {"step loop": plain_loop(batch)}
-        if options.peers:
-            rates["posm_step.py torch"] = outside_peer(options.peers, batch)
-        rate = ours(batch, options.windows, options.overrides)
-        ratios = "; ".join(f"{rate / theirs:.1f}x {name} ({theirs:,.0f})" for name, theirs in rates.items())
-        rows.append(f"batch {batch}: {rate:,.0f} windows a second; {ratios}")
-    print(f"{torch.get_num_threads()} CPU threads", *rows, sep="\n")
-
-
-if __name__ == "__main__":
-    main()
+@contextmanager
+def _plainly() -> Iterator[None]:
+    with (
+        patch("scribal.pen.blstm.fastest_for", lambda _: step_loop),
+        patch("scribal.pen.networks.mixed_precision", lambda _: nullcontext()),
+    ):
+        yield

@@ -4,6 +4,7 @@
 Runs an experiment. The same command resumes an unfinished run and reports a finished one.
 """
 
+import gc
 import sys
 from collections.abc import Callable, Sequence
 
@@ -18,6 +19,7 @@ def main(arguments: Sequence[str]) -> None:
     config = load_config(arguments[0], arguments[1:])
     from experiments.launch import execute  # after the config is checked, because importing Lightning takes seconds
 
+    gc.freeze()  # or each full collection would walk all that was imported, for a quarter of a second
     execute(config)
 
 

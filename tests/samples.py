@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from scribal.corpora.synthetic.hand import Hand
-from scribal.corpora.synthetic.rendering import as_inkml, as_page
+from scribal.corpora.synthetic.rendering import as_iam_xml, as_inkml, as_page
 
 
 @cache
@@ -38,16 +38,8 @@ def _rows(ink):
 
 
 def iam_xml(ink, general="", clock=1.7e7):
-    strokes = "".join(
-        '<Stroke colour="black" start_time="0" end_time="1">\n'
-        + "".join(f'<Point x="{x}" y="{y}" time="{clock + ms / 1000:.2f}"/>\n' for x, y, ms in stroke)
-        + "</Stroke>\n"
-        for stroke in _rows(ink)
-    )
-    return (
-        f'<?xml version="1.0" encoding="ISO-8859-1"?>\n<WhiteboardCaptureSession>{general}<!-- Zürich -->'
-        f'<DiagonallyOppositeCoords x="1" y="2"/><StrokeSet>\n{strokes}</StrokeSet></WhiteboardCaptureSession>'
-    ).encode("latin-1")
+    text = as_iam_xml(ink, f'{general}<!-- Zürich --><DiagonallyOppositeCoords x="1" y="2"/>', clock)
+    return f'<?xml version="1.0" encoding="ISO-8859-1"?>\n{text}'.encode("latin-1")
 
 
 def casia_dta(ink):

@@ -15,7 +15,7 @@ from lightning_modules.embedding import MarginSoftmax
 from scribal.corpora.corpus import derived_arrays
 from scribal.corpora.manifest import Sample, evenly, grouped
 from scribal.errors import ScribalError
-from scribal.pages.crops import typical_size
+from scribal.pages.crops import typical_sizes
 from scribal.pen.crops import typical_interval
 from scribal.recognition.embedder import Embedder, PageEmbedder, PenEmbedder
 from scribal.recognition.embedder_fitting import fit_back_end
@@ -54,7 +54,7 @@ def _model(config: EmbeddingConfig, inputs: Inputs, labels: Sequence[str]) -> Em
     if config.kind == "pen":
         model: Embedder = PenEmbedder(labels, width, typical_interval(sample))
     else:
-        model = PageEmbedder(labels, width, inputs.scale, typical_size(sample))
+        model = PageEmbedder(labels, width, inputs.scale, *typical_sizes(sample))
     if inputs.pretrained:
         model.network.load_state_dict(inputs.pretrained.model.network.state_dict())
     return model

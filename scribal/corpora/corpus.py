@@ -1,5 +1,6 @@
 """A corpus: a split manifest whose files have been read into the cache and checked."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -38,7 +39,7 @@ def load_corpus(manifest: Manifest, decode: Decoder, variant: str) -> Corpus:
     samples = sorted(manifest.samples, key=lambda sample: id_order(sample.path))
     cache = cached(
         name=digest(str(root), variant, [sample.path for sample in samples]),
-        stamp=digest([(_file_stamp(root / sample.path), sample.box, sample.printed) for sample in samples]),
+        stamp=digest([(_file_stamp(root, sample.path), sample.box, sample.printed) for sample in samples]),
         items=samples,
         make=lambda sample: decode(root / sample.path, sample),
         doing="Reading",
@@ -65,9 +66,9 @@ def derived_arrays(
     return lambda sample: cache[rows[sample.path]]
 
 
-def _file_stamp(path: Path) -> tuple[int, ...]:
+def _file_stamp(root: Path, path: str) -> tuple[int, ...]:
     try:
-        status = path.stat()
+        status = os.stat(os.path.join(root, path))  # noqa: PTH116, PTH118  pathlib takes five times as long
     except (OSError, ValueError):
         return ()
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -86,4 +86,5 @@ def _ordered(names: Iterable[str], seed: int | None) -> list[str]:
 
 
 def _assigned(manifest: Manifest, splits: dict[str, str]) -> Manifest:
-    return replace(manifest, samples=[replace(s, split=splits.get(s.document, s.split)) for s in manifest.samples])
+    samples = [replace(s, split=splits[s.document]) if s.document in splits else s for s in manifest.samples]
+    return replace(manifest, samples=samples)

@@ -9,15 +9,14 @@ from scribal.corpora.corpus import Corpus
 from scribal.evaluation.items import documents_of, measure
 from scribal.evaluation.metrics import average_precisions
 from scribal.formats import Documents
-from scribal.recognition.whitening import group_means, unit
-
-_QUERIES_AT_ONCE = 1000
+from scribal.recognition.whitening import Whitener, blocks, group_means, unit
 
 
 class Candidates:
     """The writers, genders or hands of the `reference` split.
 
-    A classifier scores its own classes. Otherwise an item's score is its cosine to each writer's mean document.
+    A classifier scores its own classes. Otherwise an item's score is its cosine to each writer's mean document,
+    after whitening on the reference documents, as in a gallery.
     """
 
     def __init__(self, model: Any, corpus: Corpus, reference: str, task: str = "writer") -> None:
@@ -32,7 +31,7 @@ class Candidates:
         if self.classifies:
             return self.model.scores(documents)
         vectors = self.model.embed(documents) if vectors is None else vectors
-        return unit(vectors - self._centre) @ self._means.T
+        return self._whitened(vectors) @ self._means.T
 
     def precisions(
         self, queries: np.ndarray, origins: np.ndarray, others: np.ndarray, writers: np.ndarray
@@ -41,11 +40,11 @@ class Candidates:
 
         Query i is cut from others[origins[i]], which it does not get to find.
         """
-        searched = unit(np.concatenate([others, self._vectors]) - self._centre)
+        searched = self._whitened(np.concatenate([others, self._vectors]))
         owners = np.array([self.column[writer] for writer in (*writers, *(item.writer for item in self.documents))])
         found = []
-        for rows in np.array_split(np.arange(len(queries)), len(queries) // _QUERIES_AT_ONCE + 1):
-            similarity, own = (queries[rows] - self._centre) @ searched.T, origins[rows, None] == np.arange(len(owners))
+        for rows in blocks(len(queries)):
+            similarity, own = self._whitened(queries[rows]) @ searched.T, origins[rows, None] == np.arange(len(owners))
             relevant = (owners[origins[rows], None] == owners) & ~own
             found.append(average_precisions(np.where(own, -np.inf, similarity), relevant))
         return np.concatenate(found)
@@ -55,9 +54,9 @@ class Candidates:
         return measure(self.model.embed, self.documents, self.corpus, "Describing known documents")
 
     @cached_property
-    def _centre(self) -> np.ndarray:
-        return self._vectors.mean(0)
+    def _whitened(self) -> Whitener:
+        return Whitener(self._vectors)
 
     @cached_property
     def _means(self) -> np.ndarray:
-        return unit(group_means(self._vectors, [self.column[item.writer] for item in self.documents]) - self._centre)
+        return unit(group_means(self._whitened(self._vectors), [self.column[item.writer] for item in self.documents]))

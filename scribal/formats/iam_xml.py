@@ -1,13 +1,14 @@
-"""IAM-OnDB's whiteboard XML, both `lineStrokes` and `original`."""
+"""IAM-OnDB's whiteboard XML, both `lineStrokes` and `original`.
 
-import re
+The files are machine-written and many, so they are scanned as arrays of bytes, not parsed into a tree.
+"""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from scribal.formats.ink import Ink, stroke_starts
 
-# The files are machine-written and many, so they are scanned, not parsed into a tree.
-_ATTRIBUTES = [re.compile(name + rb"""=["']([^"']*)""") for name in (b" x", b" y", b" time")]
+_LONGEST_NUMBER = 40
 
 
 def parse_iam_xml(content: bytes) -> Ink:
@@ -15,7 +16,28 @@ def parse_iam_xml(content: bytes) -> Ink:
     if not closed:
         raise ValueError("its StrokeSet is missing or cut short")
     lengths = [stroke.count(b"<Point") for stroke in body.split(b"<Stroke")]
-    x, y, seconds = (np.array(list(map(float, attribute.findall(body)))) for attribute in _ATTRIBUTES)
+    x, y, seconds = _attributes(body, (b" x=", b" y=", b" time="))
     if not len(x) == len(y) == sum(lengths) or len(seconds) not in (0, len(x)):
         raise ValueError("a Point lacks its x, y or time")
     return Ink(np.column_stack([x, y]), seconds if len(seconds) else None, stroke_starts(lengths))
+
+
+def _attributes(body: bytes, names: tuple[bytes, ...]) -> list[np.ndarray]:
+    """For each name, the numbers in the quotes that follow it."""
+    margin = b" " * (_LONGEST_NUMBER + 1)
+    text = np.frombuffer(margin + body.replace(b"'", b'"') + margin, np.uint8)
+    quotes = np.flatnonzero(text == ord('"'))
+    before = sliding_window_view(text, 8)[quotes[:-1] - 8].view(">u8")[:, 0]
+    found = [np.flatnonzero(before & (256 ** len(name) - 1) == int.from_bytes(name)) for name in names]
+    opening = np.concatenate(found)
+    starts, lengths = quotes[opening] + 1, quotes[opening + 1] - quotes[opening] - 1
+    if not len(starts):
+        return [np.empty(0)] * len(names)
+    if lengths.max() <= _LONGEST_NUMBER:
+        cells = sliding_window_view(text, lengths.max() + 1)[starts]
+        cells[np.arange(cells.shape[1]) >= lengths[:, None]] = ord(" ")
+        if (cells > ord(" ")).any() and len(numbers := np.loadtxt([cells.tobytes()], comments=None, ndmin=1)) == len(
+            starts
+        ):
+            return np.split(numbers, np.cumsum([len(own) for own in found[:-1]]))
+    raise ValueError("a Point's x, y or time is not a number")

@@ -10,8 +10,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 from torch.nn import functional as F
 
-from scribal.pages.ink import INK
+from scribal.pages.ink import INK, stroke_width
 from scribal.pages.outline_features import FEATURES, WRITING_SIZE, root_sift
+from scribal.pages.rescans import with_pen
 from scribal.pages.scale import rescaled
 from scribal.pages.writing_size import found_ink, writing_size
 
@@ -21,11 +22,14 @@ _CELL = 6  # pixels square that the network reads as one place
 _MOST_CROPS = 96  # for each file
 _WIDEST_STROKE = 6
 _SIZE_TOLERANCE = 1.6  # writers' sizes seldom differ more from the usual, so the scan's resolution must
+_USUAL_SPREAD = 0.22  # of the logarithm of a corpus's sizes and strokes; beyond it, trust falls quickly
 
 
-def typical_size(pages: Iterable[np.ndarray]) -> float:
-    sizes = [size for page in pages if (size := writing_size([found_ink(page, _WIDEST_STROKE)])) > 0]
-    return round(float(np.median(sizes)), 2) if sizes else WRITING_SIZE
+def typical_sizes(pages: Iterable[np.ndarray]) -> list[float]:
+    """The `size` and `stroke` of `PageCrops`."""
+    sizes = np.array([(writing_size([found_ink(page, _WIDEST_STROKE)]), stroke_width(page)) for page in pages], float)
+    sizes = sizes[~np.isnan(sizes).any(1)]
+    return np.median(sizes, 0).round(2).tolist() if len(sizes) else [PageCrops.size, PageCrops.stroke]
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class PageCrops:
     """The size of writing tells writers apart, so it is kept, unless it is far from the corpus's typical `size`."""
 
     size: float = WRITING_SIZE
+    stroke: float = 3.3  # the typical width
 
     channels, kernel, free_features = _CELL**2, (3, 3), (FEATURES, FEATURES)
     stages = ((64, 1, (1,)), (128, 2, (1,)))
@@ -45,49 +50,54 @@ class PageCrops:
         """Where training may cut the track."""
         return _inked_corners(track, self.training_shape, (3, 3))
 
-    def look(self, page: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-        """Crops that overlap by half, from left to right, and training-free features: as written and at one size."""
-        ink, size = self._ink(page)
+    def look(self, page: np.ndarray) -> tuple[np.ndarray, list[np.ndarray], float]:
+        """Crops that overlap by half, from left to right; training-free features, as written and at one size; and
+        how far the scan can be trusted to be like the training ones, from 0 to 1.
+        """
+        ink, size, factor = self._ink(page)
         padded = _padded(ink, 0)
         corners = _inked_corners(padded, (HEIGHT, WIDTH), (HEIGHT // 2, WIDTH // 2))
         rows, columns = corners[np.linspace(0, len(corners) - 1, min(len(corners), _MOST_CROPS)).astype(int)].T
         crops = sliding_window_view(padded, (HEIGHT, WIDTH))[rows, columns]
-        return crops, [root_sift(ink), root_sift(rescaled(ink, min(3, WRITING_SIZE / size)))]
+        # Another resolution changes the writing's size and its strokes alike. A finer scan has been reduced to fit.
+        resolution = np.log(size / factor / self.size * (stroke_width(page) or self.stroke) / self.stroke) / 2
+        trust = 0.4 if factor < 1 else 1 / (1 + (resolution / _USUAL_SPREAD) ** 4)
+        return crops, [root_sift(ink), root_sift(rescaled(ink, min(3, WRITING_SIZE / size)))], float(trust)
 
-    def _ink(self, page: np.ndarray) -> tuple[np.ndarray, float]:
-        """The ink map, and the size of its writing."""
+    def varied(self, page: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """At another resolution or from another pen."""
+        if rng.random() < 0.25:
+            return with_pen(page, rng.choice([0.6, 1.4]))
+        return rescaled(page, rng.uniform(0.45, 0.85) if rng.random() < 2 / 3 else rng.uniform(1.15, 1.6))
+
+    def _ink(self, page: np.ndarray) -> tuple[np.ndarray, float, float]:
+        """The ink map, the size of its writing, and the factor that the page was resized by."""
         ink, scale = found_ink(page, _WIDEST_STROKE)
         measured = float(np.nan_to_num(writing_size([(ink, scale)]), nan=self.size))
         size = measured if 1 / _SIZE_TOLERANCE < measured / self.size < _SIZE_TOLERANCE else self.size
-        return rescaled(ink, min(3, size / measured / scale)), size
+        return rescaled(ink, min(3, size / measured / scale)), size, size / measured
 
     def augment(self, crops: Tensor, strength: float, _rng: np.random.Generator) -> Tensor:
         """Most are sheared, resized and bent a little. The rest stay as sharp as the crops that are scored."""
-        count, device = int(0.7 * len(crops)), crops.device
-        plain = crops[count if strength else 0 :, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN].float()
-        if not strength:
-            return plain
-        jitter, zoom, bends = (
-            strength * torch.randn(count, *shape, device=device) for shape in ((2, 2), (1, 1), (2, 3, 5))
-        )
-        warp = (torch.eye(2, device=device) + 0.03 * jitter) * (0.04 * zoom).exp()
-        y, x = torch.meshgrid(
-            *(torch.arange(side, device=device) - (side - 1) / 2 for side in (HEIGHT, WIDTH)), indexing="ij"
-        )
-        x, y = (
-            (warp[..., None, None] * torch.stack([x, y]))
-            .sum(2)
-            .add(F.interpolate(1.5 * bends, (HEIGHT, WIDTH), mode="bilinear"))
-            .unbind(1)
-        )
-        grid = torch.stack([2 * x / crops.shape[2], 2 * y / crops.shape[1]], -1)
-        warped = F.grid_sample(crops[:count, None].float(), grid, "bicubic", align_corners=False)
-        return torch.cat([warped[:, 0].clamp(0, 255), plain])
+        count = int(0.7 * len(crops)) if strength else 0
+        plain = crops[count:, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN].float()
+        return torch.cat([_warped(crops[:count], strength), plain]) if count else plain
 
     def inputs(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         """Each cell's pixels as channels (crops, channels, rows, columns), and where there is ink."""
         cells = F.pixel_unshuffle(crops[:, None] / INK, _CELL)
         return cells, (cells.amax(1, keepdim=True) >= 1).float()
+
+
+def _warped(crops: Tensor, strength: float) -> Tensor:
+    count, device = len(crops), crops.device
+    shear, zoom, bends = (strength * torch.randn(count, *shape, device=device) for shape in ((2, 2), (1, 1), (2, 3, 5)))
+    warp = (torch.eye(2, device=device) + 0.03 * shear) * (0.04 * zoom).exp()
+    rows, columns = (torch.arange(side, device=device) - (side - 1) / 2 for side in (HEIGHT, WIDTH))
+    places = (warp[..., None, None] * torch.stack(torch.meshgrid(columns, rows, indexing="xy"))).sum(2)
+    x, y = (places + F.interpolate(1.5 * bends, (HEIGHT, WIDTH), mode="bilinear")).unbind(1)
+    grid = torch.stack([2 * x / crops.shape[2], 2 * y / crops.shape[1]], -1)
+    return F.grid_sample(crops[:, None].float(), grid, "bicubic", align_corners=False)[:, 0].clamp(0, 255)
 
 
 def _padded(ink: np.ndarray, margin: int) -> np.ndarray:

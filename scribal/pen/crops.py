@@ -49,12 +49,16 @@ class PenCrops:
         """Where training may cut the track."""
         return np.arange(len(track) - self.training_shape[0] + 1)[:, None] * [1, 0]
 
-    def look(self, points: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-        """Crops (n, LENGTH, 4) that overlap by half, in the order written, and the training-free local features."""
+    def look(self, points: np.ndarray) -> tuple[np.ndarray, list[np.ndarray], float]:
+        """Crops (n, LENGTH, 4) that overlap by half, in the order written; the training-free features; full trust."""
         moves = _at_least(self._moves(points), LENGTH)
         count = min(2 * len(moves) // LENGTH + 1, _MOST_CROPS)
         starts = np.unique(np.linspace(0, len(moves) - LENGTH, count).astype(int))
-        return moves[starts[:, None] + np.arange(LENGTH)], [movement_features([Ink.of(points)])]
+        return moves[starts[:, None] + np.arange(LENGTH)], [movement_features([Ink.of(points)])], 1.0
+
+    def varied(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """From a slower tablet."""
+        return resampled(points, rng.uniform(0.4, 0.7))
 
     def _moves(self, points: np.ndarray) -> np.ndarray:
         ratio = (_interval(points) or self.interval) / self.interval

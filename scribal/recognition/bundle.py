@@ -29,7 +29,8 @@ ARCHITECTURES: dict[str, Any] = {
 }
 # The settings that no weight's shape bears out. Beyond these they would cost hours or all memory.
 _LIMITS = {
-    "scale": (0.001, 64), "size": (1, 1000), "interval": (1e-5, 1), "width": (0.1, 16), "patches": (1, 10**9),
+    "scale": (0.001, 64), "size": (1, 1000), "stroke": (0.1, 99),
+    "interval": (1e-5, 1), "width": (0.1, 16), "patches": (1, 10**9),
     "patch_size": (16, 224), "window": (4, 1024), "shift": (1, 10**9), "n_layers": (1, 3),
 }  # fmt: skip
 

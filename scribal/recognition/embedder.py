@@ -40,6 +40,7 @@ class Embedder(SumsOverFiles):
 
     kind: ClassVar[Kind]
     shares: ClassVar[Sequence[float]]
+    between_classes: ClassVar[float]  # how much of a class's own mean stays in the deviations that whitening shrinks
     settings: dict[str, Any]
 
     def __init__(self, crops: PenCrops | PageCrops, labels: Sequence[str], width: float) -> None:
@@ -63,39 +64,44 @@ class Embedder(SumsOverFiles):
         return (self.vectors(self.document_sums(documents)) @ self.writers.T).cpu().numpy()
 
     def file_sums(self, files: Sequence[np.ndarray]) -> list[Tensor]:
-        return [self.pieces(streams).sum(0) for streams in self.local_features(files)]
+        return [self.pieces(*seen).sum(0) for seen in self.local_features(files)]
 
-    def pieces(self, local: Sequence[Tensor], least: int = 1) -> Tensor:
+    def pieces(self, local: Sequence[Tensor], trust: float = 1.0, least: int = 1) -> Tensor:
         """A file's pieces of about a line, each pooled alone, so that a page and a line give like vectors.
 
-        A row is the streams' vectors and then 1, all times the piece's weight. Rows add up to files and documents.
+        A row is the streams' vectors, `trust` and 1, all times the piece's weight. Rows add up to files and documents.
         """
-        count = max(least, round(len(local[0]) / self.crops.crops_per_piece))
+        lines = len(local[0]) / self.crops.crops_per_piece
+        count = max(least, round(lines))
         pooled = [
             stream.pooling(torch.stack([stream.pooling.sums(piece) for piece in own.tensor_split(count)]))
             for stream, own in zip(self.streams, local, strict=True)
         ]
-        return (
-            F.pad(torch.cat(pooled, 1), (0, 1), value=1) * (len(local[0]) / count / self.crops.crops_per_piece) ** 0.5
-        )
+        ones = pooled[0].new_ones(count, 1)
+        return torch.cat([*pooled, trust * ones, ones], 1) * (lines / count) ** 0.5
 
     def apart(self, sums: Tensor) -> tuple[Tensor, ...]:
-        """Each stream's weighted mean."""
-        return (sums[:, :-1] / sums[:, -1:]).split(self.sizes, 1)
+        """Each stream's weighted mean, and then that of the trust."""
+        return (sums[:, :-1] / sums[:, -1:]).split([*self.sizes, 1], 1)
 
     def vectors(self, sums: Tensor) -> Tensor:
-        parts = zip(self.shares, self.streams, self.apart(sums), strict=True)
-        return F.normalize(torch.cat([share**0.5 * stream.whitening(own) for share, stream, own in parts], 1))
+        """The last stream depends least on the scanner, so it alone keeps its share where trust is low."""
+        *means, trust = self.apart(sums)
+        *others, last = (
+            share**0.5 * stream.whitening(mean)
+            for share, stream, mean in zip(self.shares, self.streams, means, strict=True)
+        )
+        return F.normalize(torch.cat([trust * torch.cat(others, 1), last], 1))
 
-    def local_features(self, files: Iterable[np.ndarray]) -> Iterator[list[Tensor]]:
-        """For each file, each stream's (n, features) in reading order."""
+    def local_features(self, files: Iterable[np.ndarray]) -> Iterator[tuple[list[Tensor], float]]:
+        """For each file, each stream's (n, features) in reading order, and the trust in it."""
         remaining = iter(files)
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
             while some := list(islice(remaining, _FILES_AT_ONCE)):
-                crops, free = zip(*pool.map(self.crops.look, some), strict=True)
-                for (embeddings, places), own in zip(self._learnt(crops), free, strict=True):
-                    inked = places[places.any(-1)].float()
-                    yield [F.normalize(embeddings), inked, *(torch.from_numpy(each).to(inked.device) for each in own)]
+                crops, free, trusts = zip(*pool.map(self.crops.look, some), strict=True)
+                for (embeddings, places), own, trust in zip(self._learnt(crops), free, trusts, strict=True):
+                    learnt = F.normalize(embeddings), places[places.any(-1)].float()
+                    yield [*learnt, *(torch.from_numpy(each).to(places.device) for each in own)], trust
 
     @torch.no_grad()
     def _learnt(self, crops: Sequence[np.ndarray]) -> Iterable[tuple[Tensor, ...]]:
@@ -108,7 +114,7 @@ class Embedder(SumsOverFiles):
 
 
 class PenEmbedder(Embedder):
-    kind, shares = "pen", (1, 2, 1)
+    kind, shares, between_classes = "pen", (1, 1.5, 0.5), 0.3
 
     def __init__(self, labels: Sequence[str] = (), width: float = 1.0, interval: float = 0.01) -> None:
         super().__init__(PenCrops(interval), labels, width)
@@ -122,11 +128,18 @@ class PenEmbedder(Embedder):
 
 
 class PageEmbedder(Embedder):
-    kind, shares = "page", (0.3, 1, 1.3, 1)
+    kind, shares, between_classes = "page", (1, 1, 1.3, 1.4), 0.7
 
-    def __init__(self, labels: Sequence[str] = (), width: float = 1.0, scale: float = 1.0, size: float = 20.0) -> None:
-        super().__init__(PageCrops(size), labels, width)
-        self.settings = {"labels": self.labels, "width": width, "scale": scale, "size": size}
+    def __init__(
+        self,
+        labels: Sequence[str] = (),
+        width: float = 1.0,
+        scale: float = 1.0,
+        size: float = 20.0,
+        stroke: float = 3.3,
+    ) -> None:
+        super().__init__(PageCrops(size, stroke), labels, width)
+        self.settings = {"labels": self.labels, "width": width, "scale": scale, "size": size, "stroke": stroke}
 
     def read(self, path: Path | str) -> np.ndarray:
         return self.prepare(read_page(path))

@@ -7,9 +7,8 @@ from typing import Self
 import numpy as np
 
 from scribal.recognition.descriptors import Description
-from scribal.recognition.whitening import group_means, shrinkage_of, shrunk, unit
+from scribal.recognition.whitening import Whitener, blocks, group_means, unit
 
-MOST_FITTED, _BLOCK = 1000, 1000
 _SEPARATION_POWER = 0.25
 _SIZE_BONUS, _SIZE_SPREAD = 0.08, 0.12  # scans at different resolutions simply go without the bonus
 
@@ -42,15 +41,10 @@ class Scorer:
     """Fitted on some hands, without their labels."""
 
     def __init__(self, hands: Hands) -> None:
-        rows = hands.vectors[:: -(-len(hands) // MOST_FITTED)].astype(np.float32)
-        self.mean = rows.mean(0)
-        self.directions, self.shrinkage = shrinkage_of(rows - self.mean)
+        self._whitener = Whitener(hands.vectors)
 
     def whitened(self, hands: Hands) -> np.ndarray:
-        vectors = np.empty(hands.vectors.shape, np.float32)
-        for rows in _blocks(len(hands)):
-            vectors[rows] = unit(shrunk(hands.vectors[rows] - self.mean, self.directions, self.shrinkage))
-        return vectors
+        return self._whitener(hands.vectors)
 
     def scores(self, questioned: Hands, known: Hands, owners: np.ndarray | None = None) -> np.ndarray:
         """(questioned, owners in sorted order), or (questioned, known): at most 1, and near 0 for unrelated hands."""
@@ -59,7 +53,7 @@ class Scorer:
         known, starts = known[order], np.unique(owners[order], return_index=True)[1]
         means = unit(group_means(self.whitened(known), owners[order]))
         scores = np.empty((len(questioned), len(starts)), np.float32)
-        for rows in _blocks(len(questioned)):
+        for rows in blocks(len(questioned)):
             some = questioned[rows]
             alike_in_size = np.exp(-0.5 * (np.log(some.sizes[:, None] / known.sizes) / _SIZE_SPREAD) ** 2)
             bonus = _SIZE_BONUS * np.maximum.reduceat(np.nan_to_num(alike_in_size), starts, axis=1)
@@ -67,10 +61,6 @@ class Scorer:
             discount = np.minimum.reduceat(separation(some, known), starts, axis=1).clip(1) ** _SEPARATION_POWER
             scores[rows] = (self.whitened(some) @ means.T + bonus) / (1 + _SIZE_BONUS) / discount
         return scores
-
-
-def _blocks(count: int) -> list[slice]:
-    return [slice(start, start + _BLOCK) for start in range(0, count, _BLOCK)]
 
 
 def separation(first: Hands, second: Hands) -> np.ndarray:

@@ -6,6 +6,22 @@ from typing import Any
 import numpy as np
 
 _EIGENVALUE_POWER = 0.4
+_MOST_FITTED = 1000
+
+
+class Whitener:
+    """Centres and whitens vectors by some known ones, without their labels. Its results have unit length."""
+
+    def __init__(self, known: np.ndarray) -> None:
+        rows = known[:: -(-len(known) // _MOST_FITTED)].astype(np.float32)
+        self.mean = rows.mean(0)
+        self.directions, self.shrinkage = shrinkage_of(rows - self.mean)
+
+    def __call__(self, vectors: np.ndarray) -> np.ndarray:
+        whitened = np.empty(vectors.shape, np.float32)
+        for rows in blocks(len(vectors)):
+            whitened[rows] = unit(shrunk(vectors[rows] - self.mean, self.directions, self.shrinkage))
+        return whitened
 
 
 def matrix_root(moments: np.ndarray) -> np.ndarray:
@@ -42,3 +58,8 @@ def group_means(vectors: np.ndarray, groups: Sequence[Any] | np.ndarray) -> np.n
     order = np.argsort(groups, kind="stable")
     starts = np.unique(np.asarray(groups)[order], return_index=True)[1]
     return np.stack([vectors[rows].mean(0) for rows in np.split(order, starts[1:])])
+
+
+def blocks(count: int, size: int = 1000) -> list[slice]:
+    """For work on many rows whose temporaries should stay small."""
+    return [slice(start, start + size) for start in range(0, count, size)]

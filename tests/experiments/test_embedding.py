@@ -10,7 +10,7 @@ from samples import line, metrics, page, run, write, writer_folders
 from lightning_modules.muon import MuonAdamW
 from scribal.errors import ScribalError
 from scribal.evaluation.stress import STRESSES
-from scribal.pages.crops import PageCrops
+from scribal.pages.crops import PageCrops, typical_sizes
 from scribal.pages.scale import rescaled
 from scribal.pen.crops import PenCrops, typical_interval
 from scribal.recognition.bundle import load_bundle
@@ -110,3 +110,9 @@ def test_muon_steps_as_pytorchs_own_does():
         for weight.grad in gradients.clone():
             optimizer.step()
     assert (ours - theirs).norm() < 0.05 * (theirs - start).norm()
+
+
+def test_a_scan_unlike_the_training_ones_is_not_trusted():
+    sheet = rescaled(page(0, lines=4), 1.5)
+    crops = PageCrops(*typical_sizes([sheet]))
+    assert crops.look(sheet)[2] > 0.95 and crops.look(rescaled(sheet, 0.6))[2] < 0.2

@@ -39,3 +39,15 @@ def as_page(lines: Sequence[Ink], pen_width: float, rng: np.random.Generator) ->
 
 def _strokes(rows: np.ndarray, line: Ink) -> list[np.ndarray]:
     return np.split(rows, np.flatnonzero(line.starts_stroke)[1:])
+
+
+def as_iam_xml(ink: Ink, header: str = "", clock: float = 1.7e7) -> str:
+    """In hundredths of a millimetre and of a second, as IAM-OnDB's whiteboard counts."""
+    assert ink.seconds is not None
+    strokes = "".join(
+        '<Stroke colour="black" start_time="0" end_time="1">\n'
+        + "".join(f'      <Point x="{x:.0f}" y="{y:.0f}" time="{clock + seconds:.2f}"/>\n' for x, y, seconds in stroke)
+        + "</Stroke>\n"
+        for stroke in np.split(np.column_stack([100 * ink.xy, ink.seconds]), np.flatnonzero(ink.starts_stroke)[1:])
+    )
+    return f"<WhiteboardCaptureSession>{header}<StrokeSet>\n{strokes}</StrokeSet></WhiteboardCaptureSession>"

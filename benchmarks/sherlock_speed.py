@@ -1,0 +1,70 @@
+"""`sherlock_pretrain`, beside MoCo as lightly's users write it: the same backbone and patches, a page at a time."""
+
+import copy
+import os
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset, RandomSampler
+
+from benchmarks.timing import DEVICE, Bench, rates_row
+from experiments.config import load_config
+from experiments.inputs import load_inputs
+from scribal.corpora.manifest import evenly
+from scribal.pages.backbones import Conv4
+from scribal.pages.encoder import PageEncoder, run_backbone
+from scribal.pages.patches import cut, ink_points
+
+PAGES, PATCHES, SIZE = 48, 16, 32  # in a batch, in a view, and pixels
+
+
+def pretraining(bench: Bench) -> Iterator[str]:
+    if not find_spec("lightly"):
+        yield "sherlock_pretrain: not run, as lightly is not installed"
+        return
+    corpus = load_inputs(load_config("sherlock_pretrain", bench.data_keys("page"))).corpus
+    frames = [PageEncoder().frame(corpus.read(sample)) for sample in evenly(corpus.split("train"), PAGES)]
+    peer = PAGES / bench.seconds(_moco_step(frames), 12)
+    ours = bench.training_rate("sherlock_pretrain", "page", PAGES, 100 * PAGES)
+    name = f"sherlock_pretrain{bench.label('page')}, patches"
+    yield rates_row(name, 2 * PATCHES * ours, {"lightly's MoCo": 2 * PATCHES * peer})
+
+
+class Bags(Dataset[Tensor]):
+    """The pages are already cleaned and in memory, with their outlines found."""
+
+    def __init__(self, frames: list[np.ndarray]) -> None:
+        self.frames, self.points = frames, [ink_points(frame, SIZE) for frame in frames]
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __getitem__(self, index: int) -> Tensor:
+        corners = self.points[index][torch.randint(len(self.points[index]), (2, PATCHES)).numpy()]
+        return torch.from_numpy(cut(self.frames[index], corners, SIZE)) / 255
+
+
+def _moco_step(frames: list[np.ndarray]) -> Any:
+    os.environ["LIGHTLY_DID_VERSION_CHECK"] = "True"  # or importing it would call its makers' server
+    from lightly.loss import NTXentLoss
+    from lightly.models.modules import MoCoProjectionHead
+    from lightly.models.utils import update_momentum
+
+    online = nn.ModuleList([Conv4(), MoCoProjectionHead(512, 512, 128)]).to(DEVICE)
+    momentum, criterion = copy.deepcopy(online).requires_grad_(False), NTXentLoss(0.2, (4096, 128)).to(DEVICE)
+    optimizer, bags = torch.optim.AdamW(online.parameters(), fused=True), Bags(frames)
+    batches = iter(DataLoader(bags, PAGES, sampler=RandomSampler(bags, True, 10**6)))
+
+    def step() -> None:
+        views = next(batches).to(DEVICE).unbind(1)
+        update_momentum(online, momentum, 0.99)
+        queries, keys = ([head(run_backbone(body, v).mean(1)) for v in views] for body, head in (online, momentum))
+        optimizer.zero_grad()
+        (criterion(queries[0], keys[1]) + criterion(queries[1], keys[0])).backward()
+        optimizer.step()
+
+    return step
