@@ -54,7 +54,7 @@ def finetuning(bench: Bench) -> Iterator[str]:
 
         lines = [[corpus.read(sample)] for sample in corpus.split("train")[: max(1, round(40 * bench.effort))]]
         documents = lines if model.chain == 1 else [[np.concatenate([line for (line,) in lines])[:3000]]]
-        votes = int(model.windows(documents, 1).counts.sum())
+        votes = model.windows(documents, 1).total
         vote = partial(model.eval().scores, documents)
         with _plainly():
             peer = votes / bench.seconds(vote, 3)

@@ -16,8 +16,7 @@ class MaskedWindows(SeededDataModule):
         self.windows, self.masking, self.views = windows, masking, views
 
     def draw(self, split: str, device: torch.device) -> tuple[Tensor, Tensor]:
-        source = self.windows[split].to(device)
-        chains, _ = source.draw(-(-self.batch_size // self.views), source.counts.float())
+        chains, _ = self.windows[split].on(device).draw(-(-self.batch_size // self.views))
         windows = chains[:, 0].repeat(self.views, 1, 1)[: self.batch_size]
         return windows, self.masking(windows)
 
@@ -35,5 +34,5 @@ class LabelledWindows(SeededDataModule):
 
     def draw(self, split: str, device: torch.device) -> tuple[Tensor, Tensor]:
         self.weights[split], self.labels[split] = self.weights[split].to(device), self.labels[split].to(device)
-        chains, document = self.windows[split].to(device).draw(self.batch_size, self.weights[split])
+        chains, document = self.windows[split].on(device).draw(self.batch_size, self.weights[split])
         return chains, self.labels[split][document]

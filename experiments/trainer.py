@@ -2,11 +2,13 @@
 
 import inspect
 import logging
+import os
 import warnings
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+import torch
 from lightning import Callback, Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 
@@ -51,6 +53,8 @@ def build_trainer(options: dict[str, Any], callbacks: Sequence[Callback], valida
     warnings.filterwarnings("ignore", ".*in eval mode at the start")  # a frozen backbone
     warnings.filterwarnings("ignore", ".*LeafSpec")
     warnings.filterwarnings("ignore", ".*`srun` command is available")
+    if not torch.cuda.is_available():  # as Lightning sets this, every optimiser step would look for a driver again
+        os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "0"
     batches = options["max_steps"] * options.get("accumulate_grad_batches", 1)
     defaults = {
         "devices": 1, "val_check_interval": max(batches // 10, min(batches, 50)),

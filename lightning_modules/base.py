@@ -46,6 +46,18 @@ class Objective(LightningModule):
     def validation_step(self, batch: Any) -> dict[str, Tensor]:
         return self.training_step(batch)
 
+    def configure_gradient_clipping(
+        self, optimizer: Any, gradient_clip_val: float | None = None, gradient_clip_algorithm: str | None = None
+    ) -> None:
+        """Fused AdamW can divide the gradients as it reads them, which saves a pass over them."""
+        if gradient_clip_val and gradient_clip_algorithm in (None, "norm") and type(optimizer) is torch.optim.AdamW:
+            weights = (weight for group in optimizer.param_groups for weight in group["params"])
+            norms = torch._foreach_norm([weight.grad for weight in weights if weight.grad is not None])
+            scale = (torch.stack(norms).norm() / gradient_clip_val).clamp_min(1)
+            optimizer.grad_scale = scale  # type: ignore[attr-defined]
+        else:
+            super().configure_gradient_clipping(optimizer, gradient_clip_val, gradient_clip_algorithm)
+
     def configure_optimizers(self) -> Any:
         groups: dict[tuple[bool, bool], list[Tensor]] = {}
         for name, parameter in self.named_parameters():

@@ -41,7 +41,7 @@ def pretrain(config: PosmPretrainConfig, inputs: Inputs, publish: Publish) -> Pl
         outcome = score_held_out(trained, corpus, config)
         for split in filter(corpus.split, sorted(config.evaluation.splits, reverse=True)):
             source = _windows(trained, corpus, split, data.shift)
-            errors = reconstruct(trained, source, masking, min(SCORED_WINDOWS, int(source.counts.sum()) * 3)).metrics()
+            errors = reconstruct(trained, source, masking, min(SCORED_WINDOWS, 3 * source.total)).metrics()
             outcome.metrics |= {f"{split}/{name}": value for name, value in errors.items()}
             outcome.headlines.insert(
                 0,

@@ -33,7 +33,7 @@ def reconstruct(model: Reconstructor, windows: Windows, masking: Masking, count:
     """The same random windows and masks on every call, so that models can be compared."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
-        original = windows.draw(count, windows.counts.float())[0][:, 0]
+        original = windows.draw(count)[0][:, 0]
         hidden = masking(original)
     device = next(model.parameters()).device
     batches = zip(original.to(device).split(1024), hidden.to(device).split(1024), strict=True)

@@ -21,7 +21,8 @@ class Windows(nn.Module):
 
     values: Tensor
     first: Tensor
-    counts: Tensor
+    counts: Tensor  # of each document's chains
+    before: Tensor  # chains in earlier documents
 
     def __init__(
         self, documents: Iterable[Sequence[np.ndarray]], features: Sequence[str], size: int, shift: int, chain: int = 1
@@ -34,30 +35,39 @@ class Windows(nn.Module):
         self.register_buffer("values", torch.from_numpy(np.concatenate(tracks)))
         self.register_buffer("first", lengths.cumsum(0) - lengths)
         self.register_buffer("counts", (lengths - size * chain) // shift + 1)
+        self.register_buffer("before", self.counts.cumsum(0) - self.counts)
+        self.total = int(self.counts.sum())
+
+    def on(self, device: torch.device) -> "Windows":
+        return self if self.values.device == device else self.to(device)
 
     def cut(self, document: Tensor, position: Tensor) -> Tensor:
         """Chain number `position` of each `document`: (n, chain, size, features), each window scaled to [0, 1]."""
-        starts = self.first[document] + position * self.shift
-        chains = self.values.unfold(0, self.size * self.chain, 1)[starts].contiguous()
+        starts = self.first[document].add(position, alpha=self.shift)
+        chains = self.values.unfold(0, self.size * self.chain, 1).index_select(0, starts)
         windows = chains.unflatten(-1, (self.chain, self.size))
         if self.time_column is not None:
             windows[:, self.time_column] = windows[:, self.time_column].cumsum(-1)
         # Moving a window to the origin first, as the paper does, would not change the result.
-        low, high = windows.amin(-1, keepdim=True), windows.amax(-1, keepdim=True)
-        return ((windows - low) / (high - low).clamp_min(1e-12)).permute(0, 2, 3, 1).contiguous()
+        windows -= windows.amin(-1, keepdim=True)
+        windows /= windows.amax(-1, keepdim=True).clamp_min(1e-12)
+        return windows.permute(0, 2, 3, 1).contiguous()
 
-    def draw(self, count: int, weights: Tensor) -> tuple[Tensor, Tensor]:
-        """Random chains, and their documents, which are chosen in proportion to `weights`."""
+    def draw(self, count: int, weights: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Random chains and their documents, which are chosen in proportion to `weights`, or else to their chains."""
+        numbers = torch.randint(1 << 40, (count,), device=self.values.device)
+        if weights is None:
+            return self._numbered(numbers % self.total)
         document = torch.multinomial(weights, count, replacement=True)
-        position = torch.randint(1 << 40, (count,), device=document.device) % self.counts[document]
-        return self.cut(document, position), document
+        return self.cut(document, numbers % self.counts[document]), document
 
     def in_order(self, batch_size: int) -> Iterable[tuple[Tensor, Tensor]]:
         """Every chain once, in batches, with its document."""
-        ends = self.counts.cumsum(0)
-        for numbers in torch.arange(int(ends[-1]), device=ends.device).split(batch_size):
-            document = torch.searchsorted(ends, numbers, right=True)
-            yield self.cut(document, numbers - (ends - self.counts)[document]), document
+        return map(self._numbered, torch.arange(self.total, device=self.values.device).split(batch_size))
+
+    def _numbered(self, numbers: Tensor) -> tuple[Tensor, Tensor]:
+        document = torch.searchsorted(self.before[1:], numbers, right=True)
+        return self.cut(document, numbers - self.before[document]), document
 
 
 def _track(points: np.ndarray, features: Sequence[str], least: int) -> np.ndarray:

@@ -10,6 +10,7 @@ from samples import metrics, predictions, run, write, writer_folders
 
 from callbacks.history import History
 from experiments.config import SHIPPED
+from lightning_modules.base import Objective
 from scribal.errors import ScribalError
 from scribal.recognition.bundle import load_bundle
 
@@ -160,3 +161,11 @@ def test_read_only_folders(monkeypatch):
     monkeypatch.setenv("SCRIBAL_CACHE", "locked")
     with pytest.raises(ScribalError, match=r"Read-only.*SCRIBAL_CACHE"):
         run("pen_embedding", "data.path=w")
+
+
+def test_gradients_are_clipped_as_lightning_would_clip_them(monkeypatch):
+    keys = ["trainer.gradient_clip_val=1e-9", "evaluation.splits=[]"]  # so small that Adam's epsilon shows it
+    ours = load_bundle(run("posm_pretrain", *keys, "run.dir=ours")).model
+    monkeypatch.delattr(Objective, "configure_gradient_clipping")
+    theirs = load_bundle(run("posm_pretrain", *keys, "run.dir=theirs")).model
+    torch.testing.assert_close(list(ours.parameters()), list(theirs.parameters()), atol=1e-4, rtol=0)

@@ -66,6 +66,25 @@ def store(_typing: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
     return types.void(matrix, types.intp, types.intp, vector), emit
 
 
+@intrinsic
+def _prefetch_line(_typing: Any, matrix: Any, row: Any, column: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        address, word = emit_address(context, builder, matrix, *arguments), ir.IntType(32)
+        signature = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        reading, into_second_level, data = word(0), word(2), word(1)
+        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        builder.call(function, [address, reading, into_second_level, data])
+
+    return types.void(matrix, types.intp, types.intp), emit
+
+
+@njit(inline="always")
+def prefetch(matrix: Any, row: int, column: int, count: int) -> None:
+    """Start bringing `matrix[row, column : column + count]` into the cache. It may lie outside the matrix."""
+    for offset in range(0, count, 16):
+        _prefetch_line(matrix, row, column + offset)
+
+
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     @intrinsic
     def apply(_typing: Any, left: Any, right: Any) -> Any:

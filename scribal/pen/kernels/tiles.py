@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit, prange
 
 from scribal.pen.kernels.products import multiply_add, multiply_add_pairs, paired_columns, paired_rows
-from scribal.pen.kernels.simd import LANES, if_greater, load, sigmoid, store
+from scribal.pen.kernels.simd import LANES, if_greater, load, prefetch, sigmoid, store
 
 TILE = 16  # windows; a multiple of products.ROWS
 BLOCK = 4  # steps whose weight gradients are summed in one product
@@ -46,7 +46,13 @@ def _forward_tile(
         # Without gradients there is room for one step only, and it is reused.
         gate, before, after = gates[step % len(gates)], cells[step % len(cells)], cells[(step + 1) % len(cells)]
         _times_weights(gate, bias, operand, weights, room)
+        later = time - 1 if reverse else time + 1
         for i in range(TILE):
+            # What the next step needs; waiting for memory would take a third of the time.
+            prefetch(x, window + i, later * inputs, inputs)
+            prefetch(y, window + i, (2 * later + reverse) * units, units)
+            prefetch(gate, TILE + i, 0, 4 * units)
+            prefetch(after, TILE + i, 0, units)
             for j in range(0, units, LANES):
                 write, keep = sigmoid(load(gate, i, j)), sigmoid(load(gate, i, units + j))
                 show, new = sigmoid(load(gate, i, 2 * units + j)), load(gate, i, 3 * units + j)
@@ -99,7 +105,14 @@ def _backward_tile(
     for step in range(steps - 1, -1, -1):
         time = steps - 1 - step if reverse else step
         column = (2 * time + reverse) * units
-        d_gate = d_gates[row : row + TILE]
+        d_gate, earlier = d_gates[row : row + TILE], time + 1 if reverse else time - 1
+        for i in range(TILE):
+            prefetch(x, window + i, time * inputs, inputs)
+            prefetch(dx, window + i, time * inputs, inputs)
+            prefetch(y, window + i, (2 * earlier + reverse) * units, units)
+            prefetch(dy, window + i, (2 * earlier + reverse) * units, units)
+            prefetch(gates[step], i - TILE, 0, 4 * units)
+            prefetch(cells[step], i - TILE, 0, units)
         _gate_gradients(
             d_gate, d_bias, d_cell, d_operand, dy[window:], column, gates[step], cells[step], cells[step + 1]
         )
@@ -111,7 +124,7 @@ def _backward_tile(
                     gradient = gradient + load(dx, window + i, time * inputs + j)
                 store(dx, window + i, time * inputs + j, gradient)
         if step:
-            _gather(operands, row, 0, y, window, column + (2 if reverse else -2) * units, units)
+            _gather(operands, row, 0, y, window, (2 * earlier + reverse) * units, units)
         else:
             operands[row : row + TILE] = 0
         _gather(operands, row, units, x, window, time * inputs, inputs)
