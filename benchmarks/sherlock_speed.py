@@ -1,7 +1,6 @@
 """`sherlock_pretrain`, beside MoCo as lightly's users write it: the same backbone and patches, a page at a time."""
 
 import copy
-import os
 from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Any
@@ -49,7 +48,6 @@ class Bags(Dataset[Tensor]):
 
 
 def _moco_step(frames: list[np.ndarray]) -> Any:
-    os.environ["LIGHTLY_DID_VERSION_CHECK"] = "True"  # or importing it would call its makers' server
     from lightly.loss import NTXentLoss
     from lightly.models.modules import MoCoProjectionHead
     from lightly.models.utils import update_momentum

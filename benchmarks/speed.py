@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import file_speed, posm_speed, sherlock_speed
+from benchmarks import file_speed, posm_speed, scale, sherlock_speed
 from benchmarks.timing import DEVICE, Bench
 from scribal.corpora.layouts import describe_source
 
@@ -18,6 +18,7 @@ ROWS = {
     "sherlock": sherlock_speed.pretraining,
     "casework": file_speed.casework,
     "reading": file_speed.reading,
+    "scale": scale.growth,
 }
 
 

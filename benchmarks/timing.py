@@ -32,7 +32,7 @@ class Bench:
         return [f"data.path={self.data[kind]}"] if kind in self.data else []
 
     def training_rate(self, experiment: str, kind: str, batch: int, samples: int, *keys: str) -> float:
-        """Samples a second of a run's whole loop, with its data, logging, and a validation and checkpoint at the end."""
+        """Samples a second of a run's whole loop, with its data, logging, validation and checkpoints."""
         steps = max(2, round(self.effort * samples * (1 if DEVICE.type == "cpu" else 20) / batch))
         for count in (2, steps):  # the first fills the caches and loads the kernels
             own = [

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +13,7 @@ from tqdm import tqdm
 
 from scribal.errors import ScribalError, UnreadableFile
 from scribal.files import cache_folder, digest, remove_drafts, replacing
+from scribal.threads import thread_pool
 
 Item = TypeVar("Item")
 VERSION = 1  # raise it when a reader's output changes
@@ -41,7 +41,12 @@ class ArrayCache:
 
 
 def cached(
-    name: str, stamp: str, items: Sequence[Item], make: Callable[[Item], tuple[np.ndarray, str]], doing: str
+    name: str,
+    stamp: str,
+    items: Sequence[Item],
+    make: Callable[[Item], tuple[np.ndarray, str]],
+    doing: str,
+    threads: int,
 ) -> ArrayCache:
     """The cache called `name`, built anew unless it has this `stamp`. `make` gives an array and its content digest."""
     path, stamp = cache_folder() / f"{name}.h5", digest(VERSION, stamp)
@@ -51,7 +56,7 @@ def cached(
                 return cache
             remove_drafts(path)  # a killed builder's
             with replacing(path) as draft, draft.open("wb+") as stream, h5py.File(stream, "w") as file:
-                _fill(file, stamp, items, make, doing)
+                _fill(file, stamp, items, make, doing, threads)
             return ArrayCache(path)
     except OSError as error:
         raise ScribalError(f"Cannot use {path}: {error}. Set SCRIBAL_CACHE to a folder that you can write.") from error
@@ -65,7 +70,12 @@ def _open(path: Path) -> ArrayCache | None:
 
 
 def _fill(
-    file: h5py.File, stamp: str, items: Sequence[Item], make: Callable[[Item], tuple[np.ndarray, str]], doing: str
+    file: h5py.File,
+    stamp: str,
+    items: Sequence[Item],
+    make: Callable[[Item], tuple[np.ndarray, str]],
+    doing: str,
+    threads: int,
 ) -> None:
     def attempt(item: Item) -> tuple[np.ndarray, str, str | None]:
         try:
@@ -74,7 +84,7 @@ def _fill(
             return np.empty((0, 0), np.uint8), "", error.reason
 
     shapes, contents, failures = [], [], []
-    with ThreadPoolExecutor(1) as pool, tqdm(None, doing, len(items), unit="file", delay=1) as progress:
+    with thread_pool(threads) as pool, tqdm(None, doing, len(items), unit="file", delay=1) as progress:
         for start in range(0, len(items), _ITEMS_AT_ONCE):
             made = list(pool.map(attempt, items[start : start + _ITEMS_AT_ONCE]))
             _append(file, np.concatenate([array.ravel() for array, _, _ in made]))

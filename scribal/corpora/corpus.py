@@ -13,6 +13,7 @@ from scribal.corpora.manifest import Manifest, Sample, id_order
 from scribal.files import digest
 from scribal.formats import read_ink
 from scribal.formats.ink import X, Y
+from scribal.threads import MOST_THREADS
 
 Decoder = Callable[[Path, Sample], tuple[np.ndarray, str]]
 
@@ -33,7 +34,7 @@ def decode_pen(path: Path, _sample: Sample) -> tuple[np.ndarray, str]:
     return points, digest((points[:, [X, Y]] - points[0, [X, Y]]).tobytes())
 
 
-def load_corpus(manifest: Manifest, decode: Decoder, variant: str) -> Corpus:
+def load_corpus(manifest: Manifest, decode: Decoder, variant: str, threads: int = 1) -> Corpus:
     """Decode each file once, and again when any changes. `variant` names the decoder and its settings."""
     root = manifest.root.resolve()
     samples = sorted(manifest.samples, key=lambda sample: id_order(sample.path))
@@ -43,6 +44,7 @@ def load_corpus(manifest: Manifest, decode: Decoder, variant: str) -> Corpus:
         items=samples,
         make=lambda sample: decode(root / sample.path, sample),
         doing="Reading",
+        threads=threads,
     )
     rows = {sample.path: row for row, sample in enumerate(samples)}
     failures = [f"{s.path}: {failure}" for s, failure in zip(samples, cache.failures, strict=True) if failure]
@@ -61,7 +63,9 @@ def derived_arrays(
 ) -> Callable[[Sample], np.ndarray]:
     """`derive` of each sample's array, computed once. `variant` names everything else that it depends on."""
     name = digest(variant, [sample.content for sample in samples])
-    cache = cached(name, name, samples, lambda sample: (derive(corpus.read(sample)), sample.content), "Preparing")
+    cache = cached(
+        name, name, samples, lambda sample: (derive(corpus.read(sample)), sample.content), "Preparing", MOST_THREADS
+    )
     rows = {sample.path: row for row, sample in enumerate(samples)}
     return lambda sample: cache[rows[sample.path]]
 

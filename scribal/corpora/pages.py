@@ -14,6 +14,7 @@ from scribal.files import digest
 from scribal.formats.image import read_page
 from scribal.pages.ink import stroke_width, with_dark_ink
 from scribal.pages.scale import choose_scale, rescaled
+from scribal.threads import MOST_THREADS
 
 _PAGES_FOR_SCALE = 32
 
@@ -38,7 +39,7 @@ def load_pages(manifest: Manifest, scale: float) -> Corpus:
             raise UnreadableFile(path, "no handwriting was found on it")
         return working, digest(page.shape, page.tobytes())
 
-    return load_corpus(manifest, decode, f"page at {scale}")
+    return load_corpus(manifest, decode, f"page at {scale}", MOST_THREADS)
 
 
 def _handwriting(path: Path, sample: Sample) -> np.ndarray:

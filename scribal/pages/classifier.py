@@ -44,6 +44,7 @@ class PageClassifier(SumsOverFiles):
         self.main = LinearHead(self.encoder.features, len(labels), pooling, whitening_rank)
         # Unwhitened means are a poor start, and longer inputs let the same learning rate move them further.
         self.plain = LinearHead(self.encoder.features, len(labels), "mean", 0, gain=100)
+        self.dimensions = self.main.pooling.dimensions + self.plain.pooling.dimensions
 
     def train(self, mode: bool = True) -> "PageClassifier":
         super().train(mode)

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from scribal.corpora.manifest import Sample, evenly
 from scribal.pages.classifier import PageClassifier
 from scribal.pages.damage import damage
+from scribal.recognition.whitening import blocks
 
 Item = TypeVar("Item")
 PARTS = 4  # bands of each document, as extra examples
@@ -39,9 +40,10 @@ def fit_heads(
         parts = torch.stack([model.sums(part) for part in local.tensor_split(PARTS)])
         return torch.cat([parts.sum(0, keepdim=True), parts])
 
-    main, plain = model.apart(
-        torch.stack([part_sums([read(f) for f in files]) for files in _shown(documents, "Describing")])
-    )
+    table = model.main.whitening.mean.new_empty(len(documents), 1 + PARTS, model.dimensions)
+    for row, document in enumerate(_shown(documents, "Describing")):
+        table[row] = part_sums([read(file) for file in document])
+    main, plain = model.apart(table)
     if len(model.main.whitening.shrinkage):
         # Whitening learns what damage does to a vector, and shrinks those directions too.
         rng, chosen = np.random.default_rng(0), evenly(range(len(documents)), _DAMAGED_DOCUMENTS)
@@ -53,13 +55,13 @@ def fit_heads(
     else:
         model.main.whitening.mean.copy_(model.main.pooling(main[:, 0]).mean(0))
     model.plain.whitening.mean.copy_(model.plain.pooling(plain[:, 0]).mean(0))
-    vectors = [model.main.vectors(main), model.plain.vectors(plain)]
-    labels = labels.to(main.device)
-    for head, whole in zip((model.main, model.plain), (v[:, 0] for v in vectors), strict=True):
-        means = torch.zeros_like(head.linear.weight).index_add_(0, labels, whole)
+    for head, own in ((model.main, main), (model.plain, plain)):
+        for rows in blocks(len(table)):  # in place: the table is the largest thing in memory
+            own[rows] = head.vectors(own[rows])
+        means = torch.zeros_like(head.linear.weight).index_add_(0, labels.to(own.device), own[:, 0])
         head.linear.weight.copy_(_LOGIT_SCALE / head.gain * F.normalize(means))
         head.linear.bias.zero_()
-    return torch.cat(vectors, -1).cpu()
+    return table
 
 
 def _shown(items: Sequence[Item], doing: str) -> Iterable[Item]:

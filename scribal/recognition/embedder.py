@@ -22,6 +22,7 @@ from scribal.pen.crops import PenCrops
 from scribal.recognition.backend import WHITENING_RANK, CovariancePooling, MeanPooling, Whitening, fitted
 from scribal.recognition.crop_network import EMBEDDING, CropNetwork
 from scribal.recognition.memory import SumsOverFiles
+from scribal.threads import MOST_THREADS
 
 _CROPS_AT_ONCE, _FILES_AT_ONCE = 32, 16
 
@@ -96,7 +97,7 @@ class Embedder(SumsOverFiles):
     def local_features(self, files: Iterable[np.ndarray]) -> Iterator[tuple[list[Tensor], float]]:
         """For each file, each stream's (n, features) in reading order, and the trust in it."""
         remaining = iter(files)
-        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        with ThreadPoolExecutor(min(torch.get_num_threads(), MOST_THREADS)) as pool:
             while some := list(islice(remaining, _FILES_AT_ONCE)):
                 crops, free, trusts = zip(*pool.map(self.crops.look, some), strict=True)
                 for (embeddings, places), own, trust in zip(self._learnt(crops), free, trusts, strict=True):

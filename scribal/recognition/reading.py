@@ -1,16 +1,13 @@
 """Reads and describes many documents. A bad file is recorded and never stops the rest."""
 
 import hashlib
-import os
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from scribal.errors import UnreadableFile
@@ -19,8 +16,8 @@ from scribal.formats import Kind, kind_of
 from scribal.formats.ink import Ink
 from scribal.recognition.descriptors import Description, TooLittleInk, Writing, describe
 from scribal.recognition.sources import Document
+from scribal.threads import MOST_THREADS, thread_pool
 
-_MOST_THREADS = 8
 _KIND_NAMES = {"pen": "pen files", "page": "pages"}
 
 
@@ -46,8 +43,7 @@ class Reader:
 
     def read_all(self, documents: Sequence[Document], previews: bool = False) -> list[Reading]:
         # A model's own kernels already use every core.
-        threads = 1 if self.model else min(len(documents) or 1, os.cpu_count() or 1, _MOST_THREADS)
-        with threadpool_limits(1 if threads > 1 else None), ThreadPoolExecutor(threads) as pool:
+        with thread_pool(1 if self.model else len(documents)) as pool:
             readings = pool.map(lambda document: self._read(document, previews), documents)
             return list(tqdm(readings, "Reading", len(documents), unit="document", delay=2, mininterval=1))
 
@@ -85,7 +81,7 @@ class Reader:
         return reading
 
 
-@lru_cache(_MOST_THREADS)
+@lru_cache(MOST_THREADS)
 def _sha256(path: Path, _changed: int) -> str:
     """Remembered, so that a long PDF is not hashed again for each page."""
     with path.open("rb") as stream:

@@ -7,6 +7,7 @@ import numpy as np
 
 from scribal.recognition.descriptors import TooLittleInk, Writing, describe
 from scribal.recognition.scorer import Hands, Scorer
+from scribal.recognition.whitening import blocks
 
 # Shares of the similarity of a typical writer's two most alike documents.
 _CLEAR_MATCH, _NO_MATCH = 0.65, 0.25
@@ -44,9 +45,7 @@ def suspect_documents(vectors: np.ndarray, writers: np.ndarray) -> np.ndarray:
     owners = np.unique(writers, return_inverse=True)[1]
     if not (typical := _agreement(vectors, owners)[1]):
         return np.zeros(len(owners), bool)
-    matches = vstack(
-        [csr_array(vectors[rows] @ vectors.T > _CLEAR_MATCH * typical) for rows in _blocks(np.arange(len(owners)))]
-    )
+    matches = vstack([csr_array(vectors[rows] @ vectors.T > _CLEAR_MATCH * typical) for rows in blocks(len(owners))])
     count, hands = connected_components(matches, directed=False)
     votes = np.zeros((owners.max() + 1, count))
     np.add.at(votes, (owners, hands), 1)
@@ -59,13 +58,10 @@ def suspect_documents(vectors: np.ndarray, writers: np.ndarray) -> np.ndarray:
 def _agreement(vectors: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, float]:
     """Each document's best match within its writer, and the median over writers of their best."""
     own = np.full(len(owners), -np.inf)
-    for rows in _blocks(np.flatnonzero(np.bincount(owners)[owners] > 1)):
+    paired = np.flatnonzero(np.bincount(owners)[owners] > 1)
+    for rows in (paired[block] for block in blocks(len(paired))):
         others = (owners[rows, None] == owners) & (rows[:, None] != np.arange(len(owners)))
         own[rows] = (vectors[rows] @ vectors.T).max(1, where=others, initial=-np.inf)
     best = np.zeros(owners.max() + 1)
     np.maximum.at(best, owners, own)
     return own, float(np.median(best[best > 0])) if best.any() else 0.0
-
-
-def _blocks(rows: np.ndarray) -> list[np.ndarray]:
-    return np.array_split(rows, len(rows) // 512 + 1)

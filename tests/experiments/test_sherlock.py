@@ -59,6 +59,7 @@ def test_every_objective_and_ablation_trains(keys):
     assert any(name.startswith("momentum") for name in states[0]) == has_momentum
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backbone", BACKBONES)
 def test_every_backbone_trains_and_is_exported(backbone):
     writer_folders("w", "page", writers="ab", sheets=1)
