@@ -12,6 +12,8 @@ MOST_BYTES = 1 << 30
 STEPS_PER_SHELF = 200
 _MOST_CORNERS = 4096  # for each file
 Group = Sequence[Sample]  # a writer's files or a document's
+Read = Callable[[Sample], np.ndarray]
+Corners = Callable[[np.ndarray], np.ndarray]  # (n, 2) rows and columns of an array
 
 
 class Shelf(nn.Module):
@@ -22,12 +24,7 @@ class Shelf(nn.Module):
     corners: Tensor
     groups: Tensor  # number, first file, files
 
-    def __init__(
-        self,
-        groups: Mapping[int, Group],
-        read: Callable[[Sample], np.ndarray],
-        corners: Callable[[np.ndarray], np.ndarray],
-    ) -> None:
+    def __init__(self, groups: Mapping[int, Group], read: Read, corners: Corners) -> None:
         super().__init__()
         arrays = [read(file) for files in groups.values() for file in files]
         places = [own[:: len(own) // _MOST_CORNERS + 1].astype(np.int32) for own in map(corners, arrays)]
@@ -59,15 +56,10 @@ class Shelf(nn.Module):
 class Shelves:
     """One shelf for a corpus that fits in MOST_BYTES. Of a larger one, a random part takes its turn."""
 
-    def __init__(
-        self,
-        groups: Mapping[int, Group],
-        read: Callable[[Sample], np.ndarray],
-        corners: Callable[[np.ndarray], np.ndarray],
-    ) -> None:
+    def __init__(self, groups: Mapping[int, Group], read: Read, corners: Corners) -> None:
         self.groups, self.read, self.corners = groups, read, corners
         files = [file for own in groups.values() for file in own]
-        typical = np.mean([read(file).nbytes for file in evenly(files, 32)]) + 8 * _MOST_CORNERS / 4
+        typical = np.mean([read(file).nbytes for file in evenly(files, 32)]) + 2 * _MOST_CORNERS  # with corners
         self.share = min(1, MOST_BYTES / (typical * len(files)))
         self._turn: int | None = None
 

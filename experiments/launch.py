@@ -16,10 +16,10 @@ from callbacks.stop_and_save import StopAndSave
 from experiments.config import to_yaml
 from experiments.folder import RunFolder
 from experiments.inputs import Inputs, load_inputs
+from experiments.plan import Outcome, Plan
 from experiments.pretraining import find_pretraining, matching_pretraining
 from experiments.ranks import end_with_parent, launcher_keys
 from experiments.recipes import RECIPES
-from experiments.recipes.plan import Outcome, Plan
 from experiments.results import write_results
 from experiments.schema import Config
 from experiments.tracking import Tracker

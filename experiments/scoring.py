@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.recipes.plan import Outcome
+from experiments.plan import Outcome
 from experiments.schema import Config
 from scribal.corpora.checks import reference_split, without_unanswerable
 from scribal.corpora.corpus import Corpus

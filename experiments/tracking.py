@@ -11,7 +11,7 @@ import wandb
 from lightning.pytorch.loggers import WandbLogger
 from PIL import Image
 
-from experiments.recipes.plan import Outcome
+from experiments.plan import Outcome
 from experiments.schema import Config
 from scribal.errors import ScribalError
 from scribal.reports.figure import Figure

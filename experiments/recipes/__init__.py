@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from experiments.plan import Plan
 from experiments.recipes import embedding, posm, sherlock
-from experiments.recipes.plan import Plan
 
 RECIPES: dict[str, Callable[..., Plan]] = {
     "posm_pretrain": posm.pretrain,

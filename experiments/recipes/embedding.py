@@ -7,7 +7,7 @@ from functools import partial
 from callbacks.tsne import TSNE
 from datamodules.crops import LabelledCrops
 from experiments.inputs import Inputs
-from experiments.recipes.plan import Plan, Publish, inherited
+from experiments.plan import Plan, Publish, inherited
 from experiments.schema.embedding import EmbeddingConfig
 from experiments.scoring import score_held_out
 from lightning_modules.base import Optimiser

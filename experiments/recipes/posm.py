@@ -9,7 +9,7 @@ from callbacks.figures import ReconstructionFigure
 from callbacks.tsne import TSNE
 from datamodules.stroke_windows import LabelledWindows, MaskedWindows
 from experiments.inputs import Inputs
-from experiments.recipes.plan import Outcome, Plan, Publish, inherited
+from experiments.plan import Outcome, Plan, Publish, inherited
 from experiments.schema.posm import PosmFinetuneConfig, PosmPretrainConfig
 from experiments.scoring import score_held_out
 from lightning_modules.base import Optimiser

@@ -15,7 +15,7 @@ from callbacks.energy_figure import EnergyFigure
 from callbacks.tsne import TSNE
 from datamodules.page_images import LabelledVectors, PageViews
 from experiments.inputs import Inputs
-from experiments.recipes.plan import Outcome, Plan, Publish, inherited
+from experiments.plan import Outcome, Plan, Publish, inherited
 from experiments.schema.sherlock import FinetuneModel, PretrainModel, SherlockFinetuneConfig, SherlockPretrainConfig
 from experiments.scoring import score_held_out
 from experiments.trainer import check_trainer

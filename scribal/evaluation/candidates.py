@@ -40,11 +40,12 @@ class Candidates:
 
         Query i is cut from others[origins[i]], which it does not get to find.
         """
-        searched = self._whitened(np.concatenate([others, self._vectors]))
+        centre = self._vectors.mean(0)  # whitening would raise each document's own noise, which means average away
+        searched = unit(np.concatenate([others, self._vectors]) - centre)
         owners = np.array([self.column[writer] for writer in (*writers, *(item.writer for item in self.documents))])
         found = []
         for rows in blocks(len(queries)):
-            similarity, own = self._whitened(queries[rows]) @ searched.T, origins[rows, None] == np.arange(len(owners))
+            similarity, own = (queries[rows] - centre) @ searched.T, origins[rows, None] == np.arange(len(owners))
             relevant = (owners[origins[rows], None] == owners) & ~own
             found.append(average_precisions(np.where(own, -np.inf, similarity), relevant))
         return np.concatenate(found)

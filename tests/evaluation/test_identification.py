@@ -15,7 +15,7 @@ from scribal.evaluation.stress import AMOUNTS, STRESSES
 from scribal.formats.ink import DT, STARTS_STROKE, resampled
 from scribal.pages.ink import stroke_width
 from scribal.pages.scale import rescaled
-from scribal.recognition.whitening import Whitener, unit
+from scribal.recognition.whitening import unit
 
 MODEL = SimpleNamespace(kind="page", embed=lambda documents: unit(np.array([sum(files)[0] for files in documents])))
 
@@ -31,10 +31,10 @@ def test_a_query_searches_all_documents_but_its_own(seed):
     _, files = answer(Candidates(MODEL, corpus, "enroll"), corpus, "test", retrieves=True)
 
     vectors = {s.document: MODEL.embed([[arrays[o] for o in samples if o.document == s.document]])[0] for s in samples}
-    whiten = Whitener(np.array([vectors[f"{writer}0"] for writer in "abc"]))
+    centre = np.mean([vectors[f"{writer}0"] for writer in "abc"], 0)
     for item, precision in zip(files.items, files.precisions, strict=True):
         others = [name for name in vectors if name != item.files[0].document]
-        similarity = whiten(np.array([vectors[name] for name in others])) @ whiten(unit(arrays[item.files[0]]))[0]
+        similarity = [unit(vectors[name] - centre) @ (unit(arrays[item.files[0]][0]) - centre) for name in others]
         assert precision == pytest.approx(average_precision_score([n[0] == item.writer for n in others], similarity))
 
 

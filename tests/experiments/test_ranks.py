@@ -113,7 +113,7 @@ def test_batchnorm_is_synchronised_on_several_gpus(accelerator, devices, synchro
         monkeypatch.setattr(f"lightning.{module}.accelerators.cuda.num_cuda_devices", lambda: 2)
         monkeypatch.setattr(f"lightning.{module}.accelerators.mps.MPSAccelerator.is_available", lambda: False)
     trainer = build_trainer({"max_steps": 1, "accelerator": accelerator, "devices": devices}, [], validates=False)
-    assert (trainer.strategy._layer_sync is not None) == synchronised
+    assert bool(getattr(trainer.strategy, "_layer_sync", None)) == synchronised
 
 
 def test_two_ranks_give_the_loss_and_gradients_of_the_joined_batch():

@@ -1,4 +1,4 @@
-"""What a recipe hands over, and the evaluation that all classifiers share."""
+"""What a recipe hands over, and what comes of it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
