@@ -16,7 +16,7 @@ from scribal.files import cache_folder, digest, remove_drafts, replacing
 from scribal.threads import thread_pool
 
 Item = TypeVar("Item")
-VERSION = 1  # raise it when a reader's output changes
+VERSION = 1  # raise it when anything that is cached would come out differently
 _MOST_BYTES_IN_MEMORY = 512 << 20
 _ITEMS_AT_ONCE = 32
 
