@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 from unittest.mock import patch
 
@@ -15,6 +15,7 @@ from torch.nn import functional as F
 from benchmarks.timing import DEVICE, Bench, output_of, rates_row
 from experiments.config import load_config
 from experiments.inputs import load_inputs
+from scribal.formats import Documents
 from scribal.pen.blstm import TanhBLSTM, step_loop
 from scribal.pen.networks import Classifier, Reconstructor
 from scribal.pen.presets import UNITS
@@ -54,11 +55,17 @@ def finetuning(bench: Bench) -> Iterator[str]:
 
         lines = [[corpus.read(sample)] for sample in corpus.split("train")[: max(1, round(40 * bench.effort))]]
         documents = lines if model.chain == 1 else [[np.concatenate([line for (line,) in lines])[:3000]]]
-        votes = model.windows(documents, 1).total
-        vote = partial(model.eval().scores, documents)
+        votes, model = model.windows(documents, 1).total, model.eval()
         with _plainly():
-            peer = votes / bench.seconds(vote, 3)
-        yield rates_row(f"{name} voting at s_test 1, votes", votes / bench.seconds(vote, 3), {"step loop": peer})
+            peer = votes / bench.seconds(partial(_vote_plainly, model, documents), 3)
+        ours = votes / bench.seconds(partial(model.scores, documents), 3)
+        yield rates_row(f"{name} voting at s_test 1{bench.label('pen')}, votes", ours, {"step loop": peer})
+
+
+@torch.no_grad()
+def _vote_plainly(model: Classifier, documents: Documents) -> None:
+    for windows, rows, _ in model.windows(documents, 1).to(DEVICE).in_order(1024 // model.chain):
+        model(windows[rows]).softmax(1).sum(0)
 
 
 def _bare_rate(bench: Bench, model: nn.Module, inputs: Tensor, loss: Callable[[nn.Module, Tensor], Tensor]) -> float:
@@ -75,8 +82,6 @@ def _bare_rate(bench: Bench, model: nn.Module, inputs: Tensor, loss: Callable[[n
 
 @contextmanager
 def _plainly() -> Iterator[None]:
-    with (
-        patch("scribal.pen.blstm.fastest_for", lambda _: step_loop),
-        patch("scribal.pen.networks.mixed_precision", lambda _: nullcontext()),
-    ):
+    """The step loop for ReLU cells, and PyTorch's own LSTM for tanh ones."""
+    with patch("scribal.pen.blstm.fastest_for", lambda _: step_loop):
         yield

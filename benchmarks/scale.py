@@ -34,7 +34,7 @@ def growth(bench: Bench) -> Iterator[str]:
         "points in a recording": (10_000, _recording),
     }
     for unit, (usual, make) in jobs.items():
-        sizes = [max(20, round(bench.effort * usual)) * factor for factor in (1, 10)]
+        sizes = [max(usual // 20, round(bench.effort * usual)) * factor for factor in (1, 10)]
         small, large = (make(bench.scratch / f"{make.__name__}{size}", size) for size in sizes)
         for name in small:
             (quick, _), (slow, peak) = _measured(small[name]), _measured(large[name])

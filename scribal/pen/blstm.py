@@ -1,6 +1,6 @@
 """Bidirectional LSTMs as Keras builds them: (batch, steps, inputs) -> (batch, steps, 2 * units)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
 import torch
@@ -47,12 +47,12 @@ class ReluBLSTM(nn.Module):
             return function(x.to(self.bias.dtype), self.input_weights, self.state_weights, self.bias)
 
 
-def fastest_for(bias: Tensor) -> Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]:
+def fastest_for(bias: Tensor) -> Callable[..., Tensor]:
     """A fused kernel where there is one. They are imported late: Numba is slow to load, and Triton not everywhere."""
     if bias.dtype == torch.float32 and bias.is_cpu:
         from scribal.pen.kernels import cpu
 
-        return cpu.relu_blstm
+        return cpu.blstm
     if bias.dtype == torch.float32 and bias.is_cuda and runs_triton(bias.device):
         from scribal.pen.kernels import gpu
 
@@ -62,7 +62,7 @@ def fastest_for(bias: Tensor) -> Callable[[Tensor, Tensor, Tensor, Tensor], Tens
 
 
 class TanhBLSTM(nn.Module):
-    """The usual cell, on the library's own kernels."""
+    """The usual cell. cuDNN runs it well; on a CPU, our kernel is several times as fast at this size."""
 
     def __init__(self, inputs: int, units: int) -> None:
         super().__init__()
@@ -73,7 +73,15 @@ class TanhBLSTM(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         with torch.autocast(x.device.type, enabled=False):
-            return self.lstm(x)[0]
+            if not x.is_cpu or (fused := fastest_for(self.lstm.bias_ih_l0)) is step_loop:  # type: ignore[arg-type]
+                return self.lstm(x)[0]
+        inputs, states, *biases = map(_in_our_layout, zip(*self.lstm.all_weights, strict=True))
+        return fused(x, inputs, states, sum(biases), tanh=True)
+
+
+def _in_our_layout(directions: Sequence[Tensor]) -> Tensor:
+    write, keep, new, show = torch.stack(list(directions)).view(2, len(directions[0]), -1).mT.chunk(4, -1)
+    return torch.cat([write, keep, show, new], -1)
 
 
 def aggregate_state(states: Tensor) -> Tensor:

@@ -37,8 +37,8 @@ class WindowNetwork(nn.Module):
     def prepare(self, ink: Ink) -> np.ndarray:
         return ink.points()
 
-    def describe(self, chains: Tensor) -> Tensor:
-        """One vector for each of (batch, chain, window, features)."""
+    def describe(self, states: Tensor) -> Tensor:
+        """One vector for each chain, from the encoder's states for its windows, end to end (section 5)."""
         raise NotImplementedError
 
     def embed(self, documents: Documents) -> np.ndarray:
@@ -47,12 +47,13 @@ class WindowNetwork(nn.Module):
 
     @torch.no_grad()
     def _average(self, documents: Documents, measure: Callable[[Tensor], Tensor]) -> Tensor:
-        """The mean of `measure` over each document's chains."""
+        """The mean of `measure` over the states of each document's chains."""
         device = next(self.parameters()).device
         windows, total = self.windows(documents, self.shift).to(device), None
-        for chains, document in windows.in_order(max(16, 1024 // self.chain)):
+        for distinct, rows, document in windows.in_order(max(128, 1024 // self.chain)):
             with mixed_precision(device):
-                values = measure(chains).float()
+                states = self.encoder(distinct)
+                values = measure(states[rows].flatten(1, 2) if self.chain > 1 else states).float()
             total = values.new_zeros(len(documents), values.shape[1]) if total is None else total
             total.index_add_(0, document, values)
         assert total is not None
@@ -88,8 +89,8 @@ class Reconstructor(WindowNetwork):
             else windows.index_select(-1, self._drawn.to(windows.device))
         )
 
-    def describe(self, chains: Tensor) -> Tensor:
-        return self.encoder(chains[:, 0]).mean(1)
+    def describe(self, states: Tensor) -> Tensor:
+        return states.mean(1)
 
 
 class Classifier(WindowNetwork):
@@ -120,20 +121,21 @@ class Classifier(WindowNetwork):
         self.encoder.requires_grad_(False)
         self.encoder[TRAINABLE[trainable]].requires_grad_(True)
 
-    def describe(self, chains: Tensor) -> Tensor:
-        # A chain's windows are encoded apart, then joined end to end (section 5).
-        states = self.encoder(chains.flatten(0, 1)).reshape(len(chains), -1, 2 * UNITS)
+    def describe(self, states: Tensor) -> Tensor:
         return self.dense(_block_output(self.block(states), self.full_state))
 
     def forward(self, chains: Tensor) -> Tensor:
         """(batch, chain, window, features) -> logits (batch, labels)."""
-        return self.output(self.describe(chains)).float()
+        return self._logits(self.encoder(chains.flatten(0, 1)).reshape(len(chains), -1, 2 * UNITS))
+
+    def _logits(self, states: Tensor) -> Tensor:
+        return self.output(self.describe(states)).float()
 
     def scores(self, documents: Documents) -> np.ndarray:
         """(documents, labels): each label's share of the vote, by arithmetic or geometric mean."""
         if self.voting == "probability":
-            return self._average(documents, lambda chains: self(chains).softmax(1)).numpy()
-        return self._average(documents, lambda chains: self(chains).log_softmax(1)).softmax(1).numpy()
+            return self._average(documents, lambda states: self._logits(states).softmax(1)).numpy()
+        return self._average(documents, lambda states: self._logits(states).log_softmax(1)).softmax(1).numpy()
 
 
 def _block_output(states: Tensor, full_state: bool) -> Tensor:

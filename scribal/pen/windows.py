@@ -1,6 +1,6 @@
 """Scaled windows (POSM sections 3.1.1, 3.1.2 and 5), cut a batch at a time from one flat array."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -43,9 +43,10 @@ class Windows(nn.Module):
 
     def cut(self, document: Tensor, position: Tensor) -> Tensor:
         """Chain number `position` of each `document`: (n, chain, size, features), each window scaled to [0, 1]."""
-        starts = self.first[document].add(position, alpha=self.shift)
-        chains = self.values.unfold(0, self.size * self.chain, 1).index_select(0, starts)
-        windows = chains.unflatten(-1, (self.chain, self.size))
+        return self._chains(self.first[document].add(position, alpha=self.shift), self.chain)
+
+    def _chains(self, starts: Tensor, chain: int) -> Tensor:
+        windows = self.values.unfold(0, self.size * chain, 1).index_select(0, starts).unflatten(-1, (chain, self.size))
         if self.time_column is not None:
             windows[:, self.time_column] = windows[:, self.time_column].cumsum(-1)
         # Moving a window to the origin first, as the paper does, would not change the result.
@@ -57,17 +58,27 @@ class Windows(nn.Module):
         """Random chains and their documents, which are chosen in proportion to `weights`, or else to their chains."""
         numbers = torch.randint(1 << 40, (count,), device=self.values.device)
         if weights is None:
-            return self._numbered(numbers % self.total)
-        document = torch.multinomial(weights, count, replacement=True)
-        return self.cut(document, numbers % self.counts[document]), document
+            document, position = self._located(numbers % self.total)
+        else:
+            document = torch.multinomial(weights, count, replacement=True)
+            position = numbers % self.counts[document]
+        return self.cut(document, position), document
 
-    def in_order(self, batch_size: int) -> Iterable[tuple[Tensor, Tensor]]:
-        """Every chain once, in batches, with its document."""
-        return map(self._numbered, torch.arange(self.total, device=self.values.device).split(batch_size))
+    def in_order(self, batch_size: int) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+        """Every chain once, in batches. Neighbouring chains share most of their windows, so a batch is the distinct
+        windows (n, size, features), each chain's rows of those (chains, chain), and each chain's document.
+        """
+        offsets = self.size * torch.arange(self.chain, device=self.values.device)
+        for numbers in torch.arange(self.total, device=offsets.device).split(batch_size):
+            document, position = self._located(numbers)
+            starts, rows = ((self.first[document] + position * self.shift)[:, None] + offsets).unique(
+                return_inverse=True
+            )
+            yield self._chains(starts, 1)[:, 0], rows, document
 
-    def _numbered(self, numbers: Tensor) -> tuple[Tensor, Tensor]:
+    def _located(self, numbers: Tensor) -> tuple[Tensor, Tensor]:
         document = torch.searchsorted(self.before[1:], numbers, right=True)
-        return self.cut(document, numbers - self.before[document]), document
+        return document, numbers - self.before[document]
 
 
 def _track(points: np.ndarray, features: Sequence[str], least: int) -> np.ndarray:

@@ -7,7 +7,7 @@ import torch
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from scribal.pen.blstm import ReluBLSTM, aggregate_state, step_loop
+from scribal.pen.blstm import ReluBLSTM, TanhBLSTM, aggregate_state, step_loop
 
 
 @given(st.integers(1, 70), st.integers(1, 13), st.integers(1, 70), st.integers(1, 50), st.booleans())
@@ -44,6 +44,14 @@ def test_mixed_precision_stays_near_the_step_loop(batch, steps, inputs, units):
     expected = step_loop(*wanted)
     results = ([y, *torch.autograd.grad(y.square().sum(), wanted)] for y in (actual, expected))
     assert all((ours - exact).norm() <= 0.03 * exact.norm() for ours, exact in zip(*results, strict=True))
+
+
+@given(st.integers(1, 40), st.integers(1, 13), st.integers(1, 70), st.integers(1, 40))
+def test_the_tanh_cell_matches_pytorchs_in_values_and_gradients(batch, steps, inputs, units):
+    torch.manual_seed(0)
+    layer, x = TanhBLSTM(inputs, units), torch.randn(batch, steps, inputs, requires_grad=True)
+    results = ([y, *torch.autograd.grad(y.sin().sum(), [x, *layer.parameters()])] for y in (layer(x), layer.lstm(x)[0]))
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3)
 
 
 def test_the_step_loop_is_the_papers_cell():

@@ -43,6 +43,14 @@ def test_table_3s_layers_are_copied_and_frozen(trainable, expected):
     assert torch.equal(model.encoder[1].state_weights, pretrained.encoder[1].state_weights)
 
 
+def test_chains_that_share_windows_vote_as_they_would_alone():
+    torch.manual_seed(0)
+    model, documents = Classifier("abc", "Inc15.agg15.FC", shift=16).eval(), [[np.tile(line(0).points(), (2, 1))]]
+    windows = model.windows(documents, 16)
+    alone = model(windows.cut(torch.zeros(windows.total, dtype=torch.long), torch.arange(windows.total)))
+    np.testing.assert_allclose(model.scores(documents)[0], alone.softmax(1).mean(0).detach(), atol=2e-3)
+
+
 def test_the_two_ways_of_voting_can_disagree():
     votes = torch.tensor([[0.9, 0.1], [0.9, 0.1], [0.001, 0.999]])
     for voting, winner, expected in (
@@ -50,7 +58,7 @@ def test_the_two_ways_of_voting_can_disagree():
         ("log_probability", 1, votes.prod(0) ** (1 / 3)),
     ):
         model = Classifier("ab", shift=1, voting=voting)
-        model.forward = lambda chains: votes.log()
+        model._logits = lambda states: votes.log()
         (scores,) = model.scores([[line(0).points()[:34]]])
         assert scores.argmax() == winner
         np.testing.assert_allclose(scores, expected / expected.sum(), atol=1e-5)

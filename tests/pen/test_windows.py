@@ -15,6 +15,11 @@ def points(count, seed):
     )
 
 
+def all_chains(windows):
+    batches = [(distinct[rows], document) for distinct, rows, document in windows.in_order(7)]
+    return map(torch.cat, zip(*batches, strict=True))
+
+
 def by_the_paper(files, features, size, shift, chain):
     x, y, dt, _ = np.concatenate(files).T.astype(float)
     columns = {
@@ -42,21 +47,21 @@ def by_the_paper(files, features, size, shift, chain):
 def test_batches_match_windows_cut_one_by_one_across_files(lengths, features, size, shift, chain):
     documents = [[points(n, [d, f]) for f, n in enumerate(files)] for d, files in enumerate(lengths)]
     expected = [(w, d) for d, files in enumerate(documents) for w in by_the_paper(files, features, size, shift, chain)]
-    chains, owners = map(torch.cat, zip(*Windows(documents, features, size, shift, chain).in_order(7), strict=True))
+    chains, owners = all_chains(Windows(documents, features, size, shift, chain))
     np.testing.assert_allclose(chains, [window for window, _ in expected], atol=1e-4)
     assert owners.tolist() == [owner for _, owner in expected]
 
 
 def test_one_untimed_point_is_padded_to_a_finite_chain():
     dot = np.array([[5, 5, np.nan, 1]], np.float32)
-    ((chains, _),) = Windows([[dot]], FEATURES, 32, 4, chain=20).in_order(8)
+    chains, _ = all_chains(Windows([[dot]], FEATURES, 32, 4, chain=20))
     assert chains.shape == (1, 20, 32, 6) and chains.isfinite().all()
 
 
 def test_clock_jumps_do_not_turn_time_back():
     jumpy = points(8, 0)
     jumpy[[2, 5], 2] = -9, 1e4
-    ((chains, _),) = Windows([[jumpy]], ["t"], 8, 1).in_order(1)
+    chains, _ = all_chains(Windows([[jumpy]], ["t"], 8, 1))
     steps = chains.flatten().diff()
     assert steps.min() == 0 and steps[0] > 0.004
 

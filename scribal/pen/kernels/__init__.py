@@ -1,1 +1,1 @@
-"""Fused kernels for the ReLU BLSTM, which no library offers."""
+"""Fused BLSTM kernels. No library offers the ReLU cell."""

@@ -13,8 +13,11 @@ from scribal.pen.kernels.simd import LANES
 from scribal.pen.kernels.tiles import BLOCK, TILE
 
 
-def relu_blstm(x: Tensor, input_weights: Tensor, state_weights: Tensor, bias: Tensor) -> Tensor:
-    """The same function as `scribal.pen.blstm.step_loop`, for float32 on a CPU. Autocast allows bfloat16 products."""
+def blstm(x: Tensor, input_weights: Tensor, state_weights: Tensor, bias: Tensor, tanh: bool = False) -> Tensor:
+    """The same function as `scribal.pen.blstm.step_loop`, or with the usual cell, for float32 on a CPU.
+
+    Autocast allows bfloat16 products.
+    """
     (batch, _, inputs), units = x.shape, state_weights.shape[1]
     if spare := -units % LANES:
         input_weights, state_weights, bias = (
@@ -25,7 +28,7 @@ def relu_blstm(x: Tensor, input_weights: Tensor, state_weights: Tensor, bias: Te
         x = F.pad(x, (0, -inputs % LANES, 0, 0, 0, -batch % TILE))
     weights = torch.cat([state_weights, input_weights], 1)
     training = torch.is_grad_enabled() and any(t.requires_grad for t in (x, weights, bias))
-    y = _PaddedBLSTM.apply(x, weights, bias, training, FAST_PAIRS and torch.is_autocast_enabled("cpu"))
+    y = _PaddedBLSTM.apply(x, weights, bias, tanh, training, FAST_PAIRS and torch.is_autocast_enabled("cpu"))
     if batch % TILE or spare:
         y = y[:batch].unflatten(-1, (2, -1))[..., :units].flatten(-2)
     return y
@@ -35,24 +38,26 @@ class _PaddedBLSTM(torch.autograd.Function):
     """x (tiles * TILE, steps, inputs), weights (2, units + real inputs, 4 * units), bias (2, 1, 4 * units)."""
 
     @staticmethod
-    def forward(context: Any, x: Tensor, weights: Tensor, bias: Tensor, training: bool, pairs: bool) -> Tensor:
+    def forward(
+        context: Any, x: Tensor, weights: Tensor, bias: Tensor, tanh: bool, training: bool, pairs: bool
+    ) -> Tensor:
         (batch, steps, inputs), units = x.shape, bias.shape[-1] // 4
         workers = min(_threads(), batch // TILE)
         slots, kept = (batch // TILE, steps) if training else (workers, 1)
         gates, cells = x.new_empty(slots, 2, kept, TILE, 4 * units), x.new_empty(slots, 2, kept + 1, TILE, units)
         y, operands = x.new_empty(batch, steps, 2 * units), x.new_empty(workers, TILE, units + inputs)
         context.save_for_backward(x, y, weights, gates, cells)
-        context.pairs = pairs
+        context.tanh, context.pairs = tanh, pairs
         pairs &= inputs > LANES  # a first layer's few inputs are coordinates, which need their precision
         _launch(
-            tiles.forward, x.flatten(1), y.flatten(1), steps, _paired(weights) if pairs else weights,
+            tiles.forward, x.flatten(1), y.flatten(1), steps, tanh, _paired(weights) if pairs else weights,
             bias.expand(-1, TILE, -1), gates, cells, operands, x.new_empty(workers, pairs * TILE, units + inputs),
         )  # fmt: skip
         return y
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(context: Any, dy: Tensor) -> tuple[Tensor | None, Tensor, Tensor, None, None]:
+    def backward(context: Any, dy: Tensor) -> tuple[Tensor | None, Tensor, Tensor, None, None, None]:
         x, y, weights, gates, cells = context.saved_tensors
         workers, units, rows = min(_threads(), len(gates)), cells.shape[-1], weights.shape[1]
         width, depth = units + x.shape[-1], context.pairs * BLOCK * TILE // 2
@@ -67,9 +72,10 @@ class _PaddedBLSTM(torch.autograd.Function):
             tiles.backward, x.flatten(1), y.flatten(1), dx.flatten(1), dy.flatten(1),
             _paired(transposed) if context.pairs else transposed, gates, cells, d_weights, d_bias,
             *(x.new_empty(workers, *shape) for shape in shapes), x.new_zeros(TILE, wanted),
-            x.new_empty(workers, depth, 4 * units), x.new_empty(workers, depth, width),
+            x.new_empty(workers, depth, 4 * units), x.new_empty(workers, depth, width), context.tanh,
         )  # fmt: skip
-        return dx if context.needs_input_grad[0] else None, d_weights.sum(0)[:, :rows], d_bias.sum(0), None, None
+        gradients = dx if context.needs_input_grad[0] else None, d_weights.sum(0)[:, :rows], d_bias.sum(0)
+        return *gradients, None, None, None
 
 
 def _paired(weights: Tensor) -> Tensor:

@@ -134,3 +134,8 @@ def sigmoid(x: Any) -> Any:
     r = (rounder - shifted) * 0.6931471806 - x
     series = 1.0 + r * (1.0 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
     return 1.0 / (1.0 + series * _low_bits_as_exponent(shifted))
+
+
+@njit(inline="always")
+def tanh(x: Any) -> Any:
+    return 2.0 * sigmoid(2.0 * x) - 1.0

@@ -1,16 +1,16 @@
-"""The ReLU BLSTM on a CPU: each thread walks a tile of windows through all steps while it is in cache.
+"""A BLSTM on a CPU: each thread walks a tile of windows through all steps while it is in cache.
 
 Inside the kernels, units and inputs are padded with zero weights to whole vectors, and a step's
-operand is one matrix whose rows are [previous state | input]. The cell is never negative, so its
-ReLU is left out. In mixed precision the products take bfloat16 pairs, which are made in `room`;
-sums, gates and cells stay in float32. Otherwise `room` is empty.
+operand is one matrix whose rows are [previous state | input]. `squashes` chooses the tanh cell; the
+ReLU cell is never negative, so its second ReLU is left out. In mixed precision the products take
+bfloat16 pairs, made in `room`, while sums, gates and cells stay in float32. Otherwise `room` is empty.
 """
 
 import numpy as np
 from numba import njit, prange
 
 from scribal.pen.kernels.products import multiply_add, multiply_add_pairs, paired_columns, paired_rows
-from scribal.pen.kernels.simd import LANES, if_greater, load, prefetch, sigmoid, store
+from scribal.pen.kernels.simd import LANES, if_greater, load, prefetch, sigmoid, store, tanh
 
 TILE = 16  # windows; a multiple of products.ROWS
 BLOCK = 4  # steps whose weight gradients are summed in one product
@@ -34,7 +34,7 @@ def _times_weights(out: np.ndarray, start: np.ndarray, left: np.ndarray, weights
 
 @njit
 def _forward_tile(
-    x: np.ndarray, y: np.ndarray, window: int, reverse: int, steps: int,
+    x: np.ndarray, y: np.ndarray, window: int, reverse: int, steps: int, squashes: bool,
     weights: np.ndarray, bias: np.ndarray, gates: np.ndarray, cells: np.ndarray, operand: np.ndarray, room: np.ndarray,
 ) -> None:  # fmt: skip
     inputs, units = x.shape[1] // steps, cells.shape[2]
@@ -56,21 +56,22 @@ def _forward_tile(
             for j in range(0, units, LANES):
                 write, keep = sigmoid(load(gate, i, j)), sigmoid(load(gate, i, units + j))
                 show, new = sigmoid(load(gate, i, 2 * units + j)), load(gate, i, 3 * units + j)
-                new = if_greater(0.0, new, 0.0, new)
+                new = tanh(new) if squashes else if_greater(0.0, new, 0.0, new)
                 cell = keep * load(before, i, j) + write * new
+                state = show * (tanh(cell) if squashes else cell)
                 store(gate, i, j, write)
                 store(gate, i, units + j, keep)
                 store(gate, i, 2 * units + j, show)
                 store(gate, i, 3 * units + j, new)
                 store(after, i, j, cell)
-                store(operand, i, j, show * cell)
-                store(y, window + i, (2 * time + reverse) * units + j, show * cell)
+                store(operand, i, j, state)
+                store(y, window + i, (2 * time + reverse) * units + j, state)
 
 
 @njit(inline="always")
 def _gate_gradients(
     d_gate: np.ndarray, d_bias: np.ndarray, d_cell: np.ndarray, d_operand: np.ndarray, d_output: np.ndarray,
-    column: int, gate: np.ndarray, before: np.ndarray, after: np.ndarray,
+    column: int, gate: np.ndarray, before: np.ndarray, after: np.ndarray, squashes: bool,
 ) -> None:  # fmt: skip
     units = d_cell.shape[1]
     for i in range(TILE):
@@ -78,13 +79,14 @@ def _gate_gradients(
             write, keep = load(gate, i, j), load(gate, i, units + j)
             show, new = load(gate, i, 2 * units + j), load(gate, i, 3 * units + j)
             shown = (load(d_operand, i, j) + load(d_output, i, column + j)) * show
-            total = load(d_cell, i, j) + shown
+            cell = tanh(load(after, i, j)) if squashes else load(after, i, j)
+            total = load(d_cell, i, j) + (shown * (1.0 - cell * cell) if squashes else shown)
             store(d_cell, i, j, total * keep)
             gradients = (
                 total * new * write * (1.0 - write),
                 total * load(before, i, j) * keep * (1.0 - keep),
-                shown * load(after, i, j) * (1.0 - show),
-                if_greater(new, 0.0, total * write, 0.0),
+                shown * cell * (1.0 - show),
+                total * write * (1.0 - new * new) if squashes else if_greater(new, 0.0, total * write, 0.0),
             )
             for k in range(4):
                 store(d_gate, i, k * units + j, gradients[k])
@@ -95,6 +97,7 @@ def _gate_gradients(
 def _backward_tile(
     x: np.ndarray, y: np.ndarray, dx: np.ndarray, dy: np.ndarray, window: int, reverse: int, transposed: np.ndarray,
     gates: np.ndarray, cells: np.ndarray, d_weights: np.ndarray, d_bias: np.ndarray, scratch: tuple[np.ndarray, ...],
+    squashes: bool,
 ) -> None:  # fmt: skip
     operands, d_gates, d_operand, d_cell, zeros, room, operand_room = scratch
     steps, units = len(gates), cells.shape[2]
@@ -114,7 +117,7 @@ def _backward_tile(
             prefetch(gates[step], i - TILE, 0, 4 * units)
             prefetch(cells[step], i - TILE, 0, units)
         _gate_gradients(
-            d_gate, d_bias, d_cell, d_operand, dy[window:], column, gates[step], cells[step], cells[step + 1]
+            d_gate, d_bias, d_cell, d_operand, dy[window:], column, gates[step], cells[step], cells[step + 1], squashes
         )
         _times_weights(d_operand, zeros, d_gate, transposed, room)
         for i in range(TILE):
@@ -140,7 +143,7 @@ def _backward_tile(
 
 @njit(parallel=True, cache=True)
 def forward(
-    x: np.ndarray, y: np.ndarray, steps: int, weights: np.ndarray, bias: np.ndarray,
+    x: np.ndarray, y: np.ndarray, steps: int, squashes: bool, weights: np.ndarray, bias: np.ndarray,
     gates: np.ndarray, cells: np.ndarray, operands: np.ndarray, rooms: np.ndarray,
 ) -> None:  # fmt: skip
     tiles, workers = len(x) // TILE, len(operands)
@@ -149,7 +152,7 @@ def forward(
             slot = tile if len(gates) == tiles else np.int64(worker)
             for reverse in range(2):
                 _forward_tile(
-                    x, y, tile * TILE, reverse, steps, weights[reverse], bias[reverse],
+                    x, y, tile * TILE, reverse, steps, squashes, weights[reverse], bias[reverse],
                     gates[slot, reverse], cells[slot, reverse], operands[worker], rooms[worker],
                 )  # fmt: skip
 
@@ -159,7 +162,7 @@ def backward(
     x: np.ndarray, y: np.ndarray, dx: np.ndarray, dy: np.ndarray, transposed: np.ndarray,
     gates: np.ndarray, cells: np.ndarray, d_weights: np.ndarray, d_bias: np.ndarray,
     operands: np.ndarray, d_gates: np.ndarray, d_operand: np.ndarray, d_cell: np.ndarray, zeros: np.ndarray,
-    rooms: np.ndarray, operand_rooms: np.ndarray,
+    rooms: np.ndarray, operand_rooms: np.ndarray, squashes: bool,
 ) -> None:  # fmt: skip
     tiles, workers = len(x) // TILE, len(operands)
     for worker in prange(workers):
@@ -171,5 +174,5 @@ def backward(
             for reverse in range(2):
                 _backward_tile(
                     x, y, dx, dy, tile * TILE, reverse, transposed[reverse], gates[tile, reverse],
-                    cells[tile, reverse], d_weights[worker, reverse], d_bias[worker, reverse], scratch,
+                    cells[tile, reverse], d_weights[worker, reverse], d_bias[worker, reverse], scratch, squashes,
                 )  # fmt: skip
