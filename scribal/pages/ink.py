@@ -66,9 +66,11 @@ def _contrast(page: np.ndarray, size: int) -> np.ndarray:
 
 def _contrast_at_edges(contrast: np.ndarray, size: int, least: float) -> tuple[np.ndarray, float]:
     """The mean contrast where it changes fastest: within about `size` pixels, and over the page."""
-    steepness = cv2.magnitude(cv2.Sobel(contrast, -1, 1, 0), cv2.Sobel(contrast, -1, 0, 1))
+    # cv2.magnitude does not round alike from call to call, so runs could not be repeated.
+    squared = cv2.Sobel(contrast, -1, 1, 0) ** 2 + cv2.Sobel(contrast, -1, 0, 1) ** 2
+    steepness = np.sqrt(squared)
     levels = cv2.convertScaleAbs(steepness, alpha=255 / max(float(steepness.max()), 1))
-    weight = steepness**2 * (levels > 0.6 * cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)[0])
+    weight = squared * (levels > 0.6 * cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)[0])
     weighted = weight * contrast
     overall = max(float(weighted.sum() / max(weight.sum(), 1)), least)
     prior = 0.02 * float(weight.mean()) + 1e-3
