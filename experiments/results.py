@@ -61,23 +61,21 @@ def _scores_table(metrics: dict[str, float]) -> Table:
             scope, _, name = key.rpartition("/")
             ends = [f"{100 * metrics[key + end]:.1f}" for end in ("_low", "_high") if key + end in metrics]
             cell = f"{100 * value:.2f}" + (f" ({' to '.join(ends)})" if ends else "")
-            rows.setdefault(scope.replace("/", " ").replace("_", " "), {})[
-                _TITLES.get(name, name.replace("_", " "))
-            ] = cell
+            rows.setdefault(_title(scope), {})[_title(name)] = cell
     names = list(dict.fromkeys(name for row in rows.values() for name in row))
     body = [[scope, *(row.get(name, "") for name in names)] for scope, row in rows.items()]
     return Table("Results in %, with 95% intervals over writers", ["", *names], body)
 
 
 def _stress_table(metrics: dict[str, float]) -> Table:
-    rows = {key.split("/")[2]: value for key, value in metrics.items() if "/stress/" in key}
-    counts = "".join(
-        f", on {n} {key.split('/')[0]} documents" for key, n in metrics.items() if "stress_documents" in key
-    )
-    body = [
-        (name.replace("_", " "), f"{100 * v:.2f}", f"{100 * (v - rows['unchanged']):+.2f}") for name, v in rows.items()
-    ]
-    return Table(f"Stress{counts}", ("change", "top-1", "points"), body)
+    top1 = {key.split("/")[2]: 100 * value for key, value in metrics.items() if "/stress/" in key}
+    count = next((value for key, value in metrics.items() if key.endswith("/stress_documents")), 0)
+    rows = [(_title(name), f"{value:.2f}", f"{value - top1['unchanged']:+.2f}") for name, value in top1.items()]
+    return Table(f"Stress, on {count} documents", ("change", "top-1", "points"), rows)
+
+
+def _title(key: str) -> str:
+    return _TITLES.get(key) or key.replace("/", " ").replace("_", " ")
 
 
 def _data_table(corpus: Corpus) -> Table:

@@ -50,7 +50,8 @@ class Objective(LightningModule):
         self, optimizer: Any, gradient_clip_val: float | None = None, gradient_clip_algorithm: str | None = None
     ) -> None:
         """Fused AdamW can divide the gradients as it reads them, which saves a pass over them."""
-        if gradient_clip_val and gradient_clip_algorithm in (None, "norm") and type(optimizer) is torch.optim.AdamW:
+        plain = type(optimizer) is torch.optim.AdamW and self.trainer.precision == "32-true"
+        if plain and gradient_clip_val and gradient_clip_algorithm in (None, "norm"):
             weights = (weight for group in optimizer.param_groups for weight in group["params"])
             norms = torch._foreach_norm([weight.grad for weight in weights if weight.grad is not None])
             scale = (torch.stack(norms).norm() / gradient_clip_val).clamp_min(1)

@@ -66,8 +66,8 @@ def derived_arrays(
     cache = cached(
         name, name, samples, lambda sample: (derive(corpus.read(sample)), sample.content), "Preparing", MOST_THREADS
     )
-    rows = {sample.path: row for row, sample in enumerate(samples)}
-    return lambda sample: cache[rows[sample.path]]
+    rows = {sample: row for row, sample in enumerate(samples)}
+    return lambda sample: cache[rows[sample]]
 
 
 def _file_stamp(root: Path, path: str) -> tuple[int, ...]:

@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 import torch
 
-from scribal.corpora.corpus import Corpus
 from scribal.evaluation.candidates import Candidates
 from scribal.evaluation.items import Item, in_batches
 from scribal.formats.ink import DT, X, Y, resampled
@@ -71,11 +70,11 @@ AMOUNTS: dict[str, dict[float, Change]] = {
 }
 
 
-def top1_under(change: Change, candidates: Candidates, documents: Sequence[Item], corpus: Corpus, doing: str) -> float:
+def top1_under(candidates: Candidates, documents: Sequence[Item], change: Change, doing: str) -> float:
     """Only the questioned documents are changed."""
     right = 0
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         for some in in_batches(documents, doing):
-            scores = candidates.scores(list(pool.map(change, [item.read(corpus) for item in some])))
+            scores = candidates.scores(list(pool.map(change, [item.read(candidates.corpus) for item in some])))
             right += sum(candidates.names[row.argmax()] == item.writer for row, item in zip(scores, some, strict=True))
     return right / len(documents)

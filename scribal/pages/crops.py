@@ -23,6 +23,7 @@ _MOST_CROPS = 96  # for each file
 _WIDEST_STROKE = 6
 _SIZE_TOLERANCE = 1.6  # writers' sizes seldom differ more from the usual, so the scan's resolution must
 _USUAL_SPREAD = 0.22  # of the logarithm of a corpus's sizes and strokes; beyond it, trust falls quickly
+_TRUST_IF_REDUCED = 0.4  # a finer scan that was reduced to fit; an enlarged one stays blurred
 
 
 def typical_sizes(pages: Iterable[np.ndarray]) -> list[float]:
@@ -59,9 +60,9 @@ class PageCrops:
         corners = _inked_corners(padded, (HEIGHT, WIDTH), (HEIGHT // 2, WIDTH // 2))
         rows, columns = corners[np.linspace(0, len(corners) - 1, min(len(corners), _MOST_CROPS)).astype(int)].T
         crops = sliding_window_view(padded, (HEIGHT, WIDTH))[rows, columns]
-        # Another resolution changes the writing's size and its strokes alike. A finer scan has been reduced to fit.
+        # Another resolution changes the writing's size and its strokes alike.
         resolution = np.log(size / factor / self.size * (stroke_width(page) or self.stroke) / self.stroke) / 2
-        trust = 0.4 if factor < 1 else 1 / (1 + (resolution / _USUAL_SPREAD) ** 4)
+        trust = _TRUST_IF_REDUCED if factor < 1 else 1 / (1 + (resolution / _USUAL_SPREAD) ** 4)
         return crops, [root_sift(ink), root_sift(rescaled(ink, min(3, WRITING_SIZE / size)))], float(trust)
 
     def varied(self, page: np.ndarray, rng: np.random.Generator) -> np.ndarray:

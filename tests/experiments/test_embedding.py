@@ -58,6 +58,13 @@ def test_known_and_unseen_writers_are_told_apart_and_mistakes_are_shown():
     assert (folder / "figures/confusions.png").exists() and "2 unseen" in (folder / "report.html").read_text()
 
 
+def test_documents_that_cannot_be_scored_are_named():
+    writer_folders("w")
+    rows = "anna/0.inkml,anna,train\nben/0.inkml,ben,train\nanna/1.inkml,anna,test\ncleo/0.inkml,cleo,test\n"
+    manifest = write("w/m.csv", f"path,writer,split\n{rows}")
+    assert "<li>cleo/0.inkml" in (run("pen_embedding", f"data.path={manifest}") / "report.html").read_text()
+
+
 def test_it_goes_on_from_its_own_bundles_only():
     first = run("pen_embedding")
     second = run("pen_embedding", f"model.pretrained={first}", "optimizer.learning_rate=1e-9", "seed=1")
