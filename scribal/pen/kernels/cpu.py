@@ -1,8 +1,10 @@
 """The CPU kernel as a differentiable torch function. It pads, allocates and launches; `tiles` computes."""
 
+from functools import lru_cache
 from typing import Any
 
 import numba
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -45,13 +47,14 @@ class _PaddedBLSTM(torch.autograd.Function):
         workers = min(_threads(), batch // TILE)
         slots, kept = (batch // TILE, steps) if training else (workers, 1)
         gates, cells = x.new_empty(slots, 2, kept, TILE, 4 * units), x.new_empty(slots, 2, kept + 1, TILE, units)
-        y, operands = x.new_empty(batch, steps, 2 * units), x.new_empty(workers, TILE, units + inputs)
+        y = x.new_empty(batch, steps, 2 * units)
         context.save_for_backward(x, y, weights, gates, cells)
         context.tanh, context.pairs = tanh, pairs
         pairs &= inputs > LANES  # a first layer's few inputs are coordinates, which need their precision
         _launch(
             tiles.forward, x.flatten(1), y.flatten(1), steps, tanh, _paired(weights) if pairs else weights,
-            bias.expand(-1, TILE, -1), gates, cells, operands, x.new_empty(workers, pairs * TILE, units + inputs),
+            bias.expand(-1, TILE, -1), gates, cells,
+            *_scratch(workers, (TILE, units + inputs), (pairs * TILE, units + inputs)),
         )  # fmt: skip
         return y
 
@@ -71,8 +74,7 @@ class _PaddedBLSTM(torch.autograd.Function):
         _launch(
             tiles.backward, x.flatten(1), y.flatten(1), dx.flatten(1), dy.flatten(1),
             _paired(transposed) if context.pairs else transposed, gates, cells, d_weights, d_bias,
-            *(x.new_empty(workers, *shape) for shape in shapes), x.new_zeros(TILE, wanted),
-            x.new_empty(workers, depth, 4 * units), x.new_empty(workers, depth, width), context.tanh,
+            *_scratch(workers, *shapes, (TILE, wanted), (depth, 4 * units), (depth, width)), context.tanh,
         )  # fmt: skip
         gradients = dx if context.needs_input_grad[0] else None, d_weights.sum(0)[:, :rows], d_bias.sum(0)
         return *gradients, None, None, None
@@ -84,12 +86,18 @@ def _paired(weights: Tensor) -> Tensor:
     return torch.stack(blocks.unbind(2), -1).view(torch.float32).view(2, -1, weights.shape[2])
 
 
-def _launch(kernel: Any, *arguments: Tensor | int) -> None:
+@lru_cache
+def _scratch(workers: int, *shapes: tuple[int, int]) -> list[np.ndarray]:
+    """Zeros at first. Calls can share them, as a kernel holds the interpreter's lock. torch aligns them for vectors."""
+    return [torch.zeros(workers, *shape, dtype=torch.float32).numpy() for shape in shapes]
+
+
+def _launch(kernel: Any, *arguments: Tensor | np.ndarray | int) -> None:
     allowed = torch.get_num_threads()
     numba.set_num_threads(_threads())
     if torch.get_num_threads() != allowed:  # Numba's start-up resets the OpenMP pool that it shares with torch
         torch.set_num_threads(allowed)
-    kernel(*(a.detach().contiguous().numpy() if isinstance(a, Tensor) else a for a in arguments))
+    kernel(*(a.contiguous().numpy() if isinstance(a, Tensor) else a for a in arguments))
 
 
 def _threads() -> int:

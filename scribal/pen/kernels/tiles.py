@@ -167,7 +167,7 @@ def backward(
     tiles, workers = len(x) // TILE, len(operands)
     for worker in prange(workers):
         scratch = (
-            operands[worker], d_gates[worker], d_operand[worker], d_cell[worker], zeros,
+            operands[worker], d_gates[worker], d_operand[worker], d_cell[worker], zeros[worker],
             rooms[worker], operand_rooms[worker],
         )  # fmt: skip
         for tile in range(worker * tiles // workers, (worker + 1) * tiles // workers):
