@@ -84,7 +84,7 @@ def _fill(
             return np.empty((0, 0), np.uint8), "", error.reason
 
     shapes, contents, failures = [], [], []
-    with thread_pool(threads) as pool, tqdm(None, doing, len(items), unit="file", delay=1) as progress:
+    with thread_pool(threads) as pool, tqdm(None, doing, len(items), unit="file", delay=1, mininterval=1) as progress:
         for start in range(0, len(items), _ITEMS_AT_ONCE):
             made = list(pool.map(attempt, items[start : start + _ITEMS_AT_ONCE]))
             _append(file, np.concatenate([array.ravel() for array, _, _ in made]))

@@ -1,5 +1,6 @@
 """The CPU kernel as a differentiable torch function. It pads, allocates and launches; `tiles` computes."""
 
+import threading
 from functools import lru_cache
 from typing import Any
 
@@ -86,9 +87,14 @@ def _paired(weights: Tensor) -> Tensor:
     return torch.stack(blocks.unbind(2), -1).view(torch.float32).view(2, -1, weights.shape[2])
 
 
-@lru_cache
 def _scratch(workers: int, *shapes: tuple[int, int]) -> list[np.ndarray]:
-    """Zeros at first. Calls can share them, as a kernel holds the interpreter's lock. torch aligns them for vectors."""
+    """Zeros at first, and then kept for the calling thread's next launch."""
+    return _scratch_of(threading.get_ident(), workers, shapes)
+
+
+@lru_cache
+def _scratch_of(_thread: int, workers: int, shapes: tuple[tuple[int, int], ...]) -> list[np.ndarray]:
+    # From torch, which aligns its memory for whole vectors.
     return [torch.zeros(workers, *shape, dtype=torch.float32).numpy() for shape in shapes]
 
 
