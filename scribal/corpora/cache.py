@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from scribal.errors import ScribalError, UnreadableFile
 from scribal.files import cache_folder, digest, remove_drafts, replacing
-from scribal.threads import thread_pool
+from scribal.threads import threaded_map
 
 Item = TypeVar("Item")
 VERSION = 1  # raise it when anything that is cached would come out differently
@@ -84,9 +84,9 @@ def _fill(
             return np.empty((0, 0), np.uint8), "", error.reason
 
     shapes, contents, failures = [], [], []
-    with thread_pool(threads) as pool, tqdm(None, doing, len(items), unit="file", delay=1, mininterval=1) as progress:
+    with threaded_map(threads) as each, tqdm(None, doing, len(items), unit="file", delay=1, mininterval=1) as progress:
         for start in range(0, len(items), _ITEMS_AT_ONCE):
-            made = list(pool.map(attempt, items[start : start + _ITEMS_AT_ONCE]))
+            made = list(each(attempt, items[start : start + _ITEMS_AT_ONCE]))
             _append(file, np.concatenate([array.ravel() for array, _, _ in made]))
             for array, content, failure in made:
                 shapes.append(array.shape)

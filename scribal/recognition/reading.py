@@ -16,7 +16,7 @@ from scribal.formats import Kind, kind_of
 from scribal.formats.ink import Ink
 from scribal.recognition.descriptors import Description, TooLittleInk, Writing, describe
 from scribal.recognition.sources import Document
-from scribal.threads import MOST_THREADS, thread_pool
+from scribal.threads import MOST_THREADS, threaded_map
 
 _KIND_NAMES = {"pen": "pen files", "page": "pages"}
 
@@ -43,8 +43,8 @@ class Reader:
 
     def read_all(self, documents: Sequence[Document], previews: bool = False) -> list[Reading]:
         # A model's own kernels already use every core.
-        with thread_pool(1 if self.model else len(documents)) as pool:
-            readings = pool.map(lambda document: self._read(document, previews), documents)
+        with threaded_map(1 if self.model else len(documents), uses_opencv=self.kind == "page") as each:
+            readings = each(lambda document: self._read(document, previews), documents)
             return list(tqdm(readings, "Reading", len(documents), unit="document", delay=2, mininterval=1))
 
     def parts(self, reading: Reading) -> list[Writing]:
