@@ -24,8 +24,8 @@ from experiments.results import write_results
 from experiments.schema import Config
 from experiments.tracking import Tracker
 from experiments.trainer import build_trainer, check_trainer
+from scribal.allocator import keep_freed_memory
 from scribal.errors import ScribalError
-from scribal.hardware import keep_freed_memory
 from scribal.recognition.bundle import WEIGHTS, load_bundle, save_bundle
 from scribal.reports.figure import curves_figure
 

@@ -1,8 +1,6 @@
 """Fast paths, chosen by what the machine can do."""
 
-import ctypes
 import os
-import platform
 import shutil
 from functools import cache
 from importlib.util import find_spec
@@ -29,11 +27,3 @@ def runs_triton(device: torch.device) -> bool:
     """Triton supports Ampere and later, and builds its launcher with a C compiler."""
     compiler = os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")
     return bool(find_spec("triton") and compiler) and torch.cuda.get_device_capability(device) >= (8, 0)
-
-
-def keep_freed_memory() -> None:
-    """Stop glibc returning each step's buffers to the system: faulting them back in costs a fifth of a CPU step."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        for option in (trim_threshold, mmap_threshold):
-            ctypes.CDLL(None).mallopt(option, 512 << 20)

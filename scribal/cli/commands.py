@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from scribal.allocator import keep_freed_memory
 from scribal.errors import ScribalError
 from scribal.files import csv_text, replacing, write_csv
 from scribal.formats import kind_of, read_ink
@@ -30,6 +31,7 @@ class Result:
 
 
 def run(options: Namespace) -> Result:
+    keep_freed_memory()
     given = vars(options)
     _protect_inputs(given)
     result = COMMANDS[options.command](

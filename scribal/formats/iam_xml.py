@@ -4,7 +4,6 @@ The files are machine-written and many, so they are scanned as arrays of bytes, 
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from scribal.formats.ink import Ink, stroke_starts
 
@@ -25,19 +24,22 @@ def parse_iam_xml(content: bytes) -> Ink:
 def _attributes(body: bytes, names: tuple[bytes, ...]) -> list[np.ndarray]:
     """For each name, the numbers in the quotes that follow it."""
     margin = b" " * (_LONGEST_NUMBER + 1)
-    text = np.frombuffer(margin + body.replace(b"'", b'"') + margin, np.uint8)
-    quotes = np.flatnonzero(text == ord('"'))
-    before = sliding_window_view(text, 8)[quotes[:-1] - 8].view(">u8")[:, 0]
-    found = [np.flatnonzero(before & (256 ** len(name) - 1) == int.from_bytes(name)) for name in names]
+    text = b"".join([margin, body.replace(b"'", b'"'), margin])
+    quotes = np.flatnonzero(np.frombuffer(text, np.uint8) == ord('"'))
+    before = _at_every_byte(text, "<u8")[quotes[:-1] - 8]
+    found = [np.flatnonzero(before >> (64 - 8 * len(name)) == int.from_bytes(name, "little")) for name in names]
     opening = np.concatenate(found)
     starts, lengths = quotes[opening] + 1, quotes[opening + 1] - quotes[opening] - 1
     if not len(starts):
         return [np.empty(0)] * len(names)
-    if lengths.max() <= _LONGEST_NUMBER:
-        cells = sliding_window_view(text, lengths.max() + 1)[starts]
-        cells[np.arange(cells.shape[1]) >= lengths[:, None]] = ord(" ")
-        if (cells > ord(" ")).any() and len(numbers := np.loadtxt([cells.tobytes()], comments=None, ndmin=1)) == len(
-            starts
-        ):
+    if (width := lengths.max() + 1) <= _LONGEST_NUMBER:
+        inside = np.tri(width, k=-1, dtype=np.uint8).take(lengths, 0).ravel()
+        cells = (_at_every_byte(text, f"V{width}")[starts].view(np.uint8) * inside).clip(ord(" "))
+        numbers = np.loadtxt([cells.tobytes()], comments=None, ndmin=1) if cells.max() > ord(" ") else np.empty(0)
+        if len(numbers) == len(starts):
             return np.split(numbers, np.cumsum([len(own) for own in found[:-1]]))
     raise ValueError("a Point's x, y or time is not a number")
+
+
+def _at_every_byte(text: bytes, dtype: str) -> np.ndarray:
+    return np.ndarray(len(text) - _LONGEST_NUMBER, dtype, text, strides=(1,))

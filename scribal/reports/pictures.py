@@ -61,7 +61,7 @@ def jpeg(image: Image.Image) -> bytes:
 def _drawn(part: Writing) -> Image.Image:
     if not isinstance(part, Ink):
         page = Image.fromarray(part)
-        page.thumbnail((WIDTH, _TALLEST_PART), Image.Resampling.BOX)
+        page.thumbnail((WIDTH, _TALLEST_PART), Image.Resampling.BOX, reducing_gap=1.0)
         return page
     extent = np.ptp(part.xy, axis=0).clip(1e-9)
     points = (part.xy - part.xy.min(0)) * min((2 * np.array([WIDTH, _TALLEST_PART]) - 16) / extent) + 8
