@@ -60,7 +60,7 @@ $(BENCH): $(INSTALLED)
 test: install ## the quick tests
 	$(BIN)/pytest -q -m 'not slow'
 
-test-slow: install ## the tests that start other processes
+test-slow: install ## the tests that start other processes or train for longer
 	$(BIN)/pytest -q -m slow
 
 lint: install ## ruff, mypy and the import rules

@@ -19,6 +19,7 @@ from scribal.recognition.embedder import PageEmbedder, PenEmbedder
 KINDS = ["pen", "page"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_it_learns_its_writers_and_reports_in_depth(kind):
     keys = ["trainer.max_steps=60", "data.batch_size=32", "evaluation.stress_documents=2", "evaluation.splits=[test]"]
@@ -65,6 +66,7 @@ def test_documents_that_cannot_be_scored_are_named():
     assert "<li>cleo/0.inkml" in (run("pen_embedding", f"data.path={manifest}") / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_it_goes_on_from_its_own_bundles_only():
     first = run("pen_embedding")
     second = run("pen_embedding", f"model.pretrained={first}", "optimizer.learning_rate=1e-9", "seed=1")

@@ -15,9 +15,9 @@ from scribal.recognition.bundle import load_bundle
         ("posm_pretrain", ["trainer.val_check_interval=3"]),
         ("posm_writer", ["model.classifier=Exc.full32.FC", "trainer.accumulate_grad_batches=3"]),
         ("sherlock_pretrain", ["model.operator_every=2", "trainer.accumulate_grad_batches=2", "run.figures_every=4"]),
-        ("sherlock_finetune", []),
+        pytest.param("sherlock_finetune", [], marks=pytest.mark.slow),
         ("pen_embedding", []),
-        ("page_embedding", []),
+        pytest.param("page_embedding", [], marks=pytest.mark.slow),
     ],
 )
 def test_a_stopped_run_ends_with_the_weights_of_one_never_stopped(name, keys, monkeypatch):

@@ -32,6 +32,7 @@ def test_every_shipped_experiment_runs_to_a_report(name):
         ).keys()
 
 
+@pytest.mark.slow
 def test_posm_learns_to_redraw_and_then_to_name_writers():
     pretrained = run(
         "posm_pretrain", "trainer.max_steps=250", "data.batch_size=64", "data.shift=8", "evaluation.splits=[val]"

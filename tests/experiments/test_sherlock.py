@@ -88,6 +88,7 @@ def test_the_momentum_branch_moves_once_per_optimiser_step():
     assert EMA(0.6).momentum(2, 2) == 1
 
 
+@pytest.mark.slow
 def test_fine_tuning_names_writers_and_leaves_the_backbone_alone():
     pretrained = run("sherlock_pretrain", "trainer.max_steps=20", "data.batch_size=24")
     keys = ["model.patches=256", "data.labelled_documents=1", "evaluation.damage=[0.3]", "evaluation.splits=[test]"]
