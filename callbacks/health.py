@@ -19,11 +19,10 @@ class Health(Callback):
         self._encoded: Tensor | None = None
 
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
-        self._hook = None if (encoder := module.encoder()) is None else encoder.register_forward_hook(self._remember)
+        self._hook = module.encoder().register_forward_hook(self._remember)
 
     def on_train_end(self, trainer: Trainer, module: Any) -> None:
-        if self._hook:
-            self._hook.remove()
+        self._hook.remove()
 
     def on_before_backward(self, trainer: Trainer, module: Any, loss: Tensor) -> None:
         self._losses.append(loss.detach())

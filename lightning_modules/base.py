@@ -30,8 +30,8 @@ class Objective(LightningModule):
         """The batch's `loss`, and anything else worth a curve."""
         raise NotImplementedError
 
-    def encoder(self) -> nn.Module | None:
-        """The part whose output must differ between inputs, if it runs in training."""
+    def encoder(self) -> nn.Module:
+        """The part whose output must differ between inputs."""
         return self.model.encoder
 
     def uses_muon(self, name: str) -> bool:

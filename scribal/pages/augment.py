@@ -44,11 +44,9 @@ def _blur(bags: Tensor, strength: float) -> Tensor:
 
 
 def _smoothed(bags: Tensor, sigma: Tensor) -> Tensor:
-    def gaussian(size: int) -> Tensor:
-        position = torch.arange(size, device=bags.device)
-        return (-0.5 * ((position[:, None] - position) / sigma) ** 2).clamp_min(-30).softmax(-1)
-
-    return gaussian(bags.shape[-2]) @ bags @ gaussian(bags.shape[-1]).mT
+    position = torch.arange(bags.shape[-1], device=bags.device)
+    gaussian = (-0.5 * ((position[:, None] - position) / sigma) ** 2).clamp_min(-30).softmax(-1)
+    return gaussian @ bags @ gaussian.mT
 
 
 def _pen(bags: Tensor, strength: float) -> Tensor:

@@ -21,11 +21,11 @@ def outline_features(pages: Sequence[np.ndarray]) -> tuple[np.ndarray, float]:
     return np.concatenate([np.empty((0, FEATURES), np.float32), *map(root_sift, inks)]), size
 
 
-def root_sift(ink: np.ndarray, most: int = _MOST_FEATURES) -> np.ndarray:
+def root_sift(ink: np.ndarray) -> np.ndarray:
     """(n, FEATURES), from left to right."""
     frame = framed(ink, _PATCH)
     points = ink_points(frame, _PATCH)
-    chosen = np.random.default_rng(0).choice(len(points), min(len(points), most), replace=False)
+    chosen = np.random.default_rng(0).choice(len(points), min(len(points), _MOST_FEATURES), replace=False)
     centres = points[chosen[points[chosen, 1].argsort(kind="stable")]] + _PATCH // 2
     maps = _direction_maps(frame)
     offsets = np.round(_CELL * (np.arange(_CELLS) - (_CELLS - 1) / 2)).astype(int)

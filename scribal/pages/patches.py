@@ -14,18 +14,18 @@ def framed(ink: np.ndarray, size: int) -> np.ndarray:
     return np.pad(ink[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], size // 2 + 1)
 
 
-def ink_points(frame: np.ndarray, size: int, stride: int = 1) -> np.ndarray:
-    """(n, 2) top-left corners of the patches centred on the ink's outline, row by row, on a grid of `stride`.
+def ink_points(frame: np.ndarray, size: int) -> np.ndarray:
+    """(n, 2) top-left corners of the patches centred on the ink's outline, row by row.
 
     Following the outline, not the area, keeps blots and broad pens from taking more than their share.
     """
     rows, columns = len(frame) - size + 1, frame.shape[1] - size + 1
     centres, below, beside = (
-        frame[size // 2 + down :, size // 2 + right :][:rows:stride, :columns:stride] >= INK
+        frame[size // 2 + down :, size // 2 + right :][:rows, :columns] >= INK
         for down, right in ((0, 0), (1, 0), (0, 1))
     )
     found = np.flatnonzero((centres != below) | (centres != beside))
-    return stride * np.column_stack(np.divmod(found, centres.shape[1])) if len(found) else np.zeros((1, 2), int)
+    return np.column_stack(np.divmod(found, centres.shape[1])) if len(found) else np.zeros((1, 2), int)
 
 
 def spread_points(frame: np.ndarray, size: int, count: int) -> np.ndarray:

@@ -69,7 +69,7 @@ class PenCrops:
     def augment(self, crops: Tensor, strength: float, rng: np.random.Generator) -> Tensor:
         """One of several lengths, slightly sheared and stretched; some as from a slower tablet, some with no clock."""
         crops = crops[:, : rng.choice(_TRAINING_LENGTHS)]
-        moves, intervals, lifted = crops[..., [X, Y]], crops[..., DT], crops[..., STARTS_STROKE]
+        moves, intervals, lifted = crops[..., :2], crops[..., DT], crops[..., STARTS_STROKE]
         slow, timeless = torch.rand(2, len(crops), 1, device=crops.device) < 0.1 * strength
         pairs = moves.unflatten(1, (-1, 2))
         even = slow & (lifted.unflatten(1, (-1, 2)).sum(2) == 0)

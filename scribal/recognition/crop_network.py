@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 Stage = tuple[int, int, Sequence[int]]  # channels, stride, and the dilation of each residual block
 EMBEDDING, _STATISTICS = 256, 512
-_LOCAL_STAGE = 1  # its features are still about shapes; the last stage's are about the training writers
+_LOCAL_STAGE = 1  # its features are still about shapes; any later stage's are about the training writers
 
 
 class CropNetwork(nn.Module):

@@ -48,6 +48,6 @@ def as_iam_xml(ink: Ink, header: str = "", clock: float = 1.7e7) -> str:
         '<Stroke colour="black" start_time="0" end_time="1">\n'
         + "".join(f'      <Point x="{x:.0f}" y="{y:.0f}" time="{clock + seconds:.2f}"/>\n' for x, y, seconds in stroke)
         + "</Stroke>\n"
-        for stroke in np.split(np.column_stack([100 * ink.xy, ink.seconds]), np.flatnonzero(ink.starts_stroke)[1:])
+        for stroke in _strokes(np.column_stack([100 * ink.xy, ink.seconds]), ink)
     )
     return f"<WhiteboardCaptureSession>{header}<StrokeSet>\n{strokes}</StrokeSet></WhiteboardCaptureSession>"
