@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from scribal.formats.image import read_page
-from scribal.pages.energy import clean
+from scribal.methods.sherlock.energy import clean
 from scribal.pages.ink import ink_map
 
 GRID = {"paper_strokes": (2.5, 4), "edge_share": (0.7, 0.8, 0.9), "seed_share": (1.0, 1.3)}
@@ -32,7 +32,7 @@ def main() -> None:
     years = np.array([mask.name.partition("_")[0] for mask in masks])
 
     def scores(**settings: Any) -> np.ndarray:
-        with patch("scribal.pages.energy.ink_map", partial(ink_map, **settings)):
+        with patch("scribal.methods.sherlock.energy.ink_map", partial(ink_map, **settings)):
             return np.array([f_measure(clean(page, binary=True) == 0, truth) for page, truth in pages])
 
     otsu = [f_measure(cv2.threshold(page, 0, 1, cv2.THRESH_OTSU)[1] == 0, truth) for page, truth in pages]

@@ -16,9 +16,9 @@ from benchmarks.timing import DEVICE, Bench, output_of, rates_row
 from experiments.config import load_config
 from experiments.inputs import load_inputs
 from scribal.formats import Documents
-from scribal.pen.blstm import TanhBLSTM, step_loop
-from scribal.pen.networks import Classifier, Reconstructor
-from scribal.pen.presets import UNITS
+from scribal.methods.posm.blstm import TanhBLSTM, step_loop
+from scribal.methods.posm.networks import Classifier, Reconstructor
+from scribal.methods.posm.presets import UNITS
 
 BATCHES = (64, 256, 1024)
 CLASSIFIERS = {"Exclusive": ("posm_writer", 256), "Inclusive": ("posm_gender", 32)}  # as shipped
@@ -83,5 +83,5 @@ def _bare_rate(bench: Bench, model: nn.Module, inputs: Tensor, loss: Callable[[n
 @contextmanager
 def _plainly() -> Iterator[None]:
     """The step loop for ReLU cells, and PyTorch's own LSTM for tanh ones."""
-    with patch("scribal.pen.blstm.fastest_for", lambda _: step_loop):
+    with patch("scribal.methods.posm.blstm.fastest_for", lambda _: step_loop):
         yield

@@ -14,8 +14,8 @@ from benchmarks.timing import DEVICE, Bench, rates_row
 from experiments.config import load_config
 from experiments.inputs import load_inputs
 from scribal.corpora.manifest import evenly
+from scribal.methods.sherlock.encoder import PageEncoder, run_backbone
 from scribal.pages.backbones import Conv4
-from scribal.pages.encoder import PageEncoder, run_backbone
 from scribal.pages.patches import cut, ink_points
 
 PAGES, PATCHES, SIZE = 48, 16, 32  # in a batch, in a view, and pixels

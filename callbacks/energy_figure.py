@@ -9,7 +9,7 @@ import torch
 from callbacks.figures import PeriodicFigure
 from scribal.corpora.corpus import Corpus
 from scribal.corpora.manifest import documents
-from scribal.pages.matching import energy_weights
+from scribal.methods.sherlock.matching import energy_weights
 from scribal.pages.patches import cut, ink_points
 from scribal.reports.figure import Figure
 from scribal.reports.page_figures import energy_figure

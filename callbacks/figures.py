@@ -6,8 +6,8 @@ from typing import Any
 from lightning import Callback, LightningModule, Trainer
 
 from scribal.evaluation.reconstruction import reconstruct
-from scribal.pen.masking import Masking
-from scribal.pen.windows import Windows
+from scribal.methods.posm.masking import Masking
+from scribal.methods.posm.windows import Windows
 from scribal.reports.figure import Figure
 from scribal.reports.pen_figures import reconstruction_figure
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from datamodules.seeded import SeededDataModule, sent_to
 from datamodules.shelves import Group, Shelf, Shelves, random_below
 from scribal.corpora.manifest import Sample
-from scribal.pages.augment import augment
+from scribal.methods.sherlock.augment import augment
 from scribal.pages.patches import spread_points
 
 _CORNERS = 4000  # for each file

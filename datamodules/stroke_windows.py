@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from datamodules.seeded import SeededDataModule
-from scribal.pen.masking import Masking
-from scribal.pen.windows import Windows
+from scribal.methods.posm.masking import Masking
+from scribal.methods.posm.windows import Windows
 
 
 class MaskedWindows(SeededDataModule):

@@ -14,10 +14,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from lightning_modules.base import Objective, Optimiser
-from scribal.pages.encoder import PageEncoder, run_backbone
-from scribal.pages.heads import Heads, prediction_head
-from scribal.pages.losses import barlow_twins, byol, info_nce
-from scribal.pages.matching import AdaptiveMatching, energy_weights
+from scribal.methods.sherlock.encoder import PageEncoder, run_backbone
+from scribal.methods.sherlock.heads import Heads, prediction_head
+from scribal.methods.sherlock.losses import barlow_twins, byol, info_nce
+from scribal.methods.sherlock.matching import AdaptiveMatching, energy_weights
 
 PairLoss = Callable[[Tensor, Tensor], Tensor]
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from lightning_modules.base import Objective, Optimiser
-from scribal.recognition.crop_network import EMBEDDING
+from scribal.methods.embedding.network import EMBEDDING
 
 _LOGIT_SCALE = 24.0
 

@@ -13,10 +13,10 @@ from experiments.config import load_config
 from scribal.corpora.layouts import find_manifest
 from scribal.errors import ScribalError
 from scribal.formats.image import read_page
-from scribal.pages.classifier import PageClassifier
-from scribal.pen.networks import Classifier
+from scribal.methods.embedding.embedder import PageEmbedder, PenEmbedder
+from scribal.methods.posm.networks import Classifier
+from scribal.methods.sherlock.classifier import PageClassifier
 from scribal.recognition.bundle import load_bundle, save_bundle
-from scribal.recognition.embedder import PageEmbedder, PenEmbedder
 from scribal.recognition.examiner import Examiner
 
 

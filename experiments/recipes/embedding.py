@@ -15,10 +15,10 @@ from lightning_modules.embedding import MarginSoftmax
 from scribal.corpora.corpus import derived_arrays
 from scribal.corpora.manifest import Sample, evenly, grouped
 from scribal.errors import ScribalError
-from scribal.pages.crops import typical_sizes
-from scribal.pen.crops import typical_interval
-from scribal.recognition.embedder import Embedder, PageEmbedder, PenEmbedder
-from scribal.recognition.embedder_fitting import fit_back_end
+from scribal.methods.embedding.embedder import Embedder, PageEmbedder, PenEmbedder
+from scribal.methods.embedding.fitting import fit_back_end
+from scribal.methods.embedding.page_crops import typical_sizes
+from scribal.pen.timing import typical_interval
 
 _FILES_MEASURED = 48
 

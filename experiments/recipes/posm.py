@@ -20,9 +20,9 @@ from scribal.corpora.corpus import Corpus
 from scribal.corpora.manifest import documents
 from scribal.errors import ScribalError
 from scribal.evaluation.reconstruction import reconstruct
-from scribal.pen.masking import Masking
-from scribal.pen.networks import Classifier, Reconstructor, WindowNetwork
-from scribal.pen.windows import Windows
+from scribal.methods.posm.masking import Masking
+from scribal.methods.posm.networks import Classifier, Reconstructor, WindowNetwork
+from scribal.methods.posm.windows import Windows
 
 SCORED_WINDOWS = 30_000
 

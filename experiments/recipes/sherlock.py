@@ -26,14 +26,14 @@ from scribal.corpora.checks import SCORED
 from scribal.corpora.corpus import Corpus, derived_arrays
 from scribal.corpora.corruption import damaged
 from scribal.corpora.manifest import Note, documents
+from scribal.encoding.layers import WHITENING_RANK
 from scribal.errors import ScribalError
+from scribal.methods.sherlock.classifier import PageClassifier
+from scribal.methods.sherlock.encoder import PageEncoder
+from scribal.methods.sherlock.fitting import PARTS, fit_heads
+from scribal.methods.sherlock.matching import AdaptiveMatching
 from scribal.pages.backbones import build_backbone
-from scribal.pages.classifier import PageClassifier
-from scribal.pages.encoder import PageEncoder
-from scribal.pages.fitting import PARTS, fit_heads
-from scribal.pages.matching import AdaptiveMatching
-from scribal.recognition.backend import WHITENING_RANK
-from scribal.recognition.suspects import likely_forgeries
+from scribal.scoring.label_noise import likely_forgeries
 
 _PATCHES_SHOWN = 32
 

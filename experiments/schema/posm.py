@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from experiments.schema.common import LABELLED_HELP, PRETRAINED_HELP, Config, Data, key
 from scribal.corpora.splits import TASKS
 from scribal.errors import ScribalError
-from scribal.pen.presets import CLASSIFIERS, TRAINABLE, VOTING, encoder_preset
+from scribal.methods.posm.presets import CLASSIFIERS, TRAINABLE, VOTING, encoder_preset
 
 ENCODER_HELP = "Table 1's name: full or agg, then any of x, y, t, dx, dy, dt"
 

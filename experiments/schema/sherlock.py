@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from experiments.schema.common import LABELLED_HELP, PRETRAINED_HELP, Config, Data, Evaluation, key
 from scribal.errors import ScribalError
-from scribal.pages.presets import BACKBONES, OBJECTIVES, POOLINGS
+from scribal.methods.sherlock.presets import BACKBONES, OBJECTIVES, POOLINGS
 
 
 @dataclass

@@ -159,7 +159,7 @@ def _inspect(_: Examiner, options: Namespace) -> Result:
 
 def _clean(_: Examiner, options: Namespace) -> Result:
     page = read_page(options.file)
-    from scribal.pages.energy import clean  # torch takes seconds to import
+    from scribal.methods.sherlock.energy import clean  # torch takes seconds to import
 
     with replacing(options.target) as draft:
         Image.fromarray(clean(page, options.binary)).save(draft)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from scribal.corpora.corpus import Corpus
+from scribal.encoding.whitening import Whitener, blocks, group_means, unit
 from scribal.evaluation.items import documents_of, measure
 from scribal.evaluation.metrics import average_precisions
 from scribal.formats import Documents
-from scribal.recognition.whitening import Whitener, blocks, group_means, unit
 
 
 class Candidates:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from scribal.pen.masking import Masking, interpolate
-from scribal.pen.networks import Reconstructor
-from scribal.pen.windows import Windows
+from scribal.methods.posm.masking import Masking, interpolate
+from scribal.methods.posm.networks import Reconstructor
+from scribal.methods.posm.windows import Windows
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""SherlockNet: from a scan to ink, from ink to patches, and the networks that read them."""
+"""Work on images that any method may use: ink, lines, scale, damage and local features."""

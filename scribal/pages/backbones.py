@@ -7,7 +7,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from scribal.errors import ScribalError
-from scribal.pages.presets import TIMM_BACKBONES
+
+TIMM_BACKBONES = {
+    "resnet50": "resnet50.a1_in1k",
+    "vit": "vit_small_patch16_224",
+    "swin": "swin_tiny_patch4_window7_224",
+}
 
 
 def build_backbone(name: str, size: int, hub_weights: bool = False) -> tuple[nn.Module, int]:

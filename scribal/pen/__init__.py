@@ -1,1 +1,1 @@
-"""POSM: windows of pen points, their masking, and the networks that read them."""
+"""Work on pen trajectories that any method may use."""

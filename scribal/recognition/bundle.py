@@ -12,10 +12,10 @@ from safetensors.torch import load, save
 
 from scribal.errors import ScribalError
 from scribal.files import digest, replacing, write_json
-from scribal.pages.classifier import PageClassifier
-from scribal.pages.encoder import PageEncoder
-from scribal.pen.networks import Classifier, Reconstructor
-from scribal.recognition.embedder import PageEmbedder, PenEmbedder
+from scribal.methods.embedding.embedder import PageEmbedder, PenEmbedder
+from scribal.methods.posm.networks import Classifier, Reconstructor
+from scribal.methods.sherlock.classifier import PageClassifier
+from scribal.methods.sherlock.encoder import PageEncoder
 
 FORMAT_VERSION = 1
 SPEC, WEIGHTS = "spec.json", "weights.safetensors"

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from scribal.encoding.whitening import matrix_root
 from scribal.errors import ScribalError
 from scribal.formats.ink import Ink
-from scribal.recognition.whitening import matrix_root
 
 Writing = Any  # an `Ink`, or a page
 FEWEST_FEATURES = {"pen": 60, "page": 250}  # about one short word

@@ -9,7 +9,7 @@ from scribal.formats import Kind
 from scribal.recognition.gallery import Entry, Gallery, locked
 from scribal.recognition.reading import Reading
 from scribal.recognition.scorer import Hands, Scorer
-from scribal.recognition.suspects import mismatched_documents
+from scribal.scoring.label_noise import mismatched_documents
 
 
 def add_documents(

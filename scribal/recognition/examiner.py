@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from scribal.errors import ScribalError
-from scribal.recognition.calibration import DEFAULT_FALSE_ACCEPT_RATE
 from scribal.recognition.enrolment import add_documents, remove_writer
 from scribal.recognition.gallery import Gallery
 from scribal.recognition.reading import Reader, Reading, commonest_kind
 from scribal.recognition.scorer import Hands, Scorer
 from scribal.recognition.sources import Document, documents_in, documents_in_all
+from scribal.scoring.calibration import DEFAULT_FALSE_ACCEPT_RATE
 
 Source = Path | str
 Answer = dict[str, Any]
@@ -91,7 +91,7 @@ class Examiner:
         return answer
 
     def cluster(self, source: Source, split: str | None = None) -> list[Answer]:
-        from scribal.recognition.clustering import MOST_DOCUMENTS, cluster_hands
+        from scribal.scoring.clustering import MOST_DOCUMENTS, cluster_hands
 
         if len(documents := documents_in(source, split)) > MOST_DOCUMENTS:
             raise ScribalError(f"{source} is over the limit of {MOST_DOCUMENTS:,} documents. Cluster it in parts.")

@@ -15,8 +15,8 @@ from safetensors.numpy import load, save
 from scribal.errors import ScribalError
 from scribal.files import digest, remove_drafts, replacing
 from scribal.formats import Kind
-from scribal.recognition.calibration import Calibration
 from scribal.recognition.scorer import Hands
+from scribal.scoring.calibration import Calibration
 
 FORMAT_VERSION = 1  # it also stands for the training-free descriptors: stored vectors cannot be computed again
 

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from scribal.encoding.whitening import Whitener, blocks, group_means, unit
 from scribal.recognition.descriptors import Description
-from scribal.recognition.whitening import Whitener, blocks, group_means, unit
 
 _SEPARATION_POWER = 0.25
 _SIZE_BONUS, _SIZE_SPREAD = 0.08, 0.12  # scans at different resolutions simply go without the bonus

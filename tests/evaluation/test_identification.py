@@ -9,13 +9,13 @@ from sklearn.metrics import average_precision_score
 
 from scribal.corpora.corpus import Corpus
 from scribal.corpora.manifest import Sample
+from scribal.encoding.whitening import unit
 from scribal.evaluation.candidates import Candidates
 from scribal.evaluation.identification import answer
 from scribal.evaluation.stress import AMOUNTS, STRESSES
 from scribal.formats.ink import DT, STARTS_STROKE, resampled
 from scribal.pages.ink import stroke_width
 from scribal.pages.scale import rescaled
-from scribal.recognition.whitening import unit
 
 MODEL = SimpleNamespace(kind="page", embed=lambda documents: unit(np.array([sum(files)[0] for files in documents])))
 

@@ -12,8 +12,8 @@ from datamodules.stroke_windows import LabelledWindows, MaskedWindows
 from experiments.config import SHIPPED, load_config
 from experiments.inputs import load_inputs
 from experiments.recipes import RECIPES
-from scribal.pen.masking import Masking
-from scribal.pen.windows import Windows
+from scribal.methods.posm.masking import Masking
+from scribal.methods.posm.windows import Windows
 
 
 def batch(data, step=0, rank=0):

@@ -10,11 +10,12 @@ from samples import line, metrics, page, run, write, writer_folders
 from lightning_modules.muon import MuonAdamW
 from scribal.errors import ScribalError
 from scribal.evaluation.stress import STRESSES
-from scribal.pages.crops import PageCrops, typical_sizes
+from scribal.methods.embedding.embedder import PageEmbedder, PenEmbedder
+from scribal.methods.embedding.page_crops import PageCrops, typical_sizes
+from scribal.methods.embedding.pen_crops import PenCrops
 from scribal.pages.scale import rescaled
-from scribal.pen.crops import PenCrops, typical_interval
+from scribal.pen.timing import typical_interval
 from scribal.recognition.bundle import load_bundle
-from scribal.recognition.embedder import PageEmbedder, PenEmbedder
 
 KINDS = ["pen", "page"]
 

@@ -12,7 +12,7 @@ from experiments.config import load_config
 from experiments.inputs import load_inputs
 from experiments.scoring import score_held_out
 from experiments.trainer import build_trainer
-from scribal.pages.losses import barlow_twins, info_nce
+from scribal.methods.sherlock.losses import barlow_twins, info_nce
 from scribal.recognition.bundle import load_bundle
 
 pytestmark = pytest.mark.slow
@@ -119,7 +119,7 @@ def test_batchnorm_is_synchronised_on_several_gpus(accelerator, devices, synchro
 def test_two_ranks_give_the_loss_and_gradients_of_the_joined_batch():
     script = """
 import sys, torch
-from scribal.pages.losses import barlow_twins, info_nce
+from scribal.methods.sherlock.losses import barlow_twins, info_nce
 
 def work(rank):
     torch.distributed.init_process_group("gloo", init_method=sys.argv[1], rank=rank, world_size=2)

@@ -13,7 +13,7 @@ from experiments.inputs import load_inputs
 from experiments.recipes import RECIPES
 from experiments.trainer import build_trainer
 from scribal.errors import ScribalError
-from scribal.pages.presets import BACKBONES, OBJECTIVES
+from scribal.methods.sherlock.presets import BACKBONES, OBJECTIVES
 from scribal.recognition.bundle import load_bundle
 
 

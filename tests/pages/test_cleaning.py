@@ -10,8 +10,8 @@ from samples import page, write
 
 from scribal.cli import main
 from scribal.formats.image import read_page
+from scribal.methods.sherlock.energy import EnergyOperator, clean
 from scribal.pages.damage import damage, damage_masks
-from scribal.pages.energy import EnergyOperator, clean
 from scribal.pages.scale import choose_scale, rescaled
 
 PAGE = rescaled(page(1, lines=3), 2)

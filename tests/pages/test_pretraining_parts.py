@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import page
 
-from scribal.pages.augment import AUGMENTATIONS, augment
+from scribal.methods.sherlock.augment import AUGMENTATIONS, augment
+from scribal.methods.sherlock.losses import barlow_twins, byol, info_nce
+from scribal.methods.sherlock.matching import AdaptiveMatching, energy_weights
 from scribal.pages.ink import INK, ink_map
-from scribal.pages.losses import barlow_twins, byol, info_nce
-from scribal.pages.matching import AdaptiveMatching, energy_weights
 from scribal.pages.patches import cut, framed, ink_points
 
 

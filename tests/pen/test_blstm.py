@@ -7,7 +7,7 @@ import torch
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from scribal.pen.blstm import ReluBLSTM, TanhBLSTM, aggregate_state, step_loop
+from scribal.methods.posm.blstm import ReluBLSTM, TanhBLSTM, aggregate_state, step_loop
 
 
 @given(st.integers(1, 70), st.integers(1, 13), st.integers(1, 70), st.integers(1, 50), st.booleans())
@@ -81,8 +81,8 @@ def test_narrower_processors_agree_and_keep_their_thread_count(features, tmp_pat
 import torch, numba, llvmlite.binding, unittest.mock
 numba.njit(lambda: 0)()  # Numba itself must see the real processor
 with unittest.mock.patch("llvmlite.binding.get_host_cpu_features", lambda: {features}):
-    from scribal.pen.kernels import simd
-from scribal.pen.blstm import *
+    from scribal.methods.posm.kernels import simd
+from scribal.methods.posm.blstm import *
 assert simd.LANES < 16
 layer, x = ReluBLSTM(5, 12), torch.randn(19, 6, 5, requires_grad=True)
 wanted = [x, *layer.parameters()]

@@ -8,13 +8,13 @@ from importlib.util import find_spec
 import pytest
 import torch
 
-from scribal.pen.blstm import ReluBLSTM, fastest_for, step_loop
+from scribal.methods.posm.blstm import ReluBLSTM, fastest_for, step_loop
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not find_spec("triton"), reason="Triton is not installed")]
 
 
 def agree_over_random_shapes(device):
-    from scribal.pen.kernels.gpu import relu_blstm
+    from scribal.methods.posm.kernels.gpu import relu_blstm
 
     torch.manual_seed(0)
     random = [[int(torch.randint(1, most + 1, ())) for most in (40, 7, 70, 32)] for _ in range(8)]
@@ -35,7 +35,7 @@ def compile_for(capability):
     import triton
     from triton.backends.compiler import GPUTarget
 
-    from scribal.pen.kernels import gpu
+    from scribal.methods.posm.kernels import gpu
 
     for kernel, own in ((gpu.forward_kernel, {"TRAINING": True}), (gpu.backward_kernel, {})):
         constants = {"TILE": gpu.TILE, "WIDTH": gpu.MOST_UNITS, **own}

@@ -3,8 +3,8 @@ import pytest
 import torch
 from samples import line
 
-from scribal.pen.networks import Classifier, Reconstructor
-from scribal.pen.presets import CLASSIFIERS, ENCODERS
+from scribal.methods.posm.networks import Classifier, Reconstructor
+from scribal.methods.posm.presets import CLASSIFIERS, ENCODERS
 
 
 @pytest.mark.parametrize("name", [*ENCODERS, "full.x.y.Δt", "agg.dx.dy.dt"])

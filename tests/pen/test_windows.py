@@ -3,9 +3,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scribal.pen.masking import Masking, interpolate
-from scribal.pen.presets import FEATURES
-from scribal.pen.windows import Windows
+from scribal.methods.posm.masking import Masking, interpolate
+from scribal.methods.posm.presets import FEATURES
+from scribal.methods.posm.windows import Windows
 
 
 def points(count, seed):

@@ -1,9 +1,9 @@
 import torch
 from torch.nn import functional as F
 
-from scribal.recognition.backend import CovariancePooling, Vlad, Whitening
+from scribal.encoding.layers import CovariancePooling, Vlad, Whitening
 from scribal.recognition.descriptors import pool
-from scribal.recognition.suspects import mismatched_documents, suspect_documents
+from scribal.scoring.label_noise import mismatched_documents, suspect_documents
 
 
 def test_vlad_matches_its_definition_and_adds_over_parts():

@@ -8,11 +8,11 @@ import pytest
 from samples import as_inkml, line, page, write
 
 from scribal.errors import ScribalError
-from scribal.pages.classifier import PageClassifier
-from scribal.pages.encoder import PageEncoder
-from scribal.pen.networks import Classifier, Reconstructor
+from scribal.methods.embedding.embedder import PageEmbedder, PenEmbedder
+from scribal.methods.posm.networks import Classifier, Reconstructor
+from scribal.methods.sherlock.classifier import PageClassifier
+from scribal.methods.sherlock.encoder import PageEncoder
 from scribal.recognition.bundle import load_bundle, save_bundle
-from scribal.recognition.embedder import PageEmbedder, PenEmbedder
 
 MODELS = {
     "reconstructor": lambda: Reconstructor("agg.x.y.t"),

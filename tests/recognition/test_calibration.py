@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
+from scribal.encoding.whitening import unit
 from scribal.errors import ScribalError
-from scribal.recognition.calibration import PRESET_THRESHOLD, Calibration
-from scribal.recognition.clustering import cluster_hands
 from scribal.recognition.scorer import Hands, Scorer
-from scribal.recognition.whitening import unit
+from scribal.scoring.calibration import PRESET_THRESHOLD, Calibration
+from scribal.scoring.clustering import cluster_hands
 
 
 def hands(writers, spread=0.6, seed=0):

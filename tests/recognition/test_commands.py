@@ -13,8 +13,8 @@ from PIL import Image
 from samples import as_inkml, line, page, pen_csv, write, writer_folders
 
 from scribal.cli import main
-from scribal.pages.encoder import PageEncoder
-from scribal.pen.networks import Reconstructor
+from scribal.methods.posm.networks import Reconstructor
+from scribal.methods.sherlock.encoder import PageEncoder
 from scribal.recognition.bundle import save_bundle
 from scribal.recognition.examiner import Examiner
 from scribal.recognition.gallery import Gallery

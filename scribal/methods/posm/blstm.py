@@ -50,11 +50,11 @@ class ReluBLSTM(nn.Module):
 def fastest_for(bias: Tensor) -> Callable[..., Tensor]:
     """A fused kernel where there is one. They are imported late: Numba is slow to load, and Triton not everywhere."""
     if bias.dtype == torch.float32 and bias.is_cpu:
-        from scribal.pen.kernels import cpu
+        from scribal.methods.posm.kernels import cpu
 
         return cpu.blstm
     if bias.dtype == torch.float32 and bias.is_cuda and runs_triton(bias.device):
-        from scribal.pen.kernels import gpu
+        from scribal.methods.posm.kernels import gpu
 
         if bias.shape[-1] <= 4 * gpu.MOST_UNITS:
             return gpu.relu_blstm

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from tqdm import tqdm
 
 from scribal.corpora.manifest import Sample, evenly
-from scribal.recognition.embedder import Embedder
+from scribal.methods.embedding.embedder import Embedder
 
 _FILES_FOR_AXES, _FEATURES_FOR_AXES = 48, 50_000
 _MOST_PIECES, _FEWEST_CLASSES = 10_000, 200  # for the whitening

@@ -10,8 +10,8 @@ from torch.nn import functional as F
 from scribal.formats import Documents
 from scribal.formats.image import read_page
 from scribal.hardware import mixed_precision
+from scribal.methods.sherlock.energy import EnergyOperator
 from scribal.pages.backbones import build_backbone
-from scribal.pages.energy import EnergyOperator
 from scribal.pages.ink import ink_map, plain_ink_map, with_dark_ink
 from scribal.pages.patches import cut, framed, spread_points
 from scribal.pages.scale import rescaled

@@ -9,8 +9,8 @@ bfloat16 pairs, made in `room`, while sums, gates and cells stay in float32. Oth
 import numpy as np
 from numba import njit, prange
 
-from scribal.pen.kernels.products import multiply_add, multiply_add_pairs, paired_columns, paired_rows
-from scribal.pen.kernels.simd import LANES, if_greater, load, prefetch, sigmoid, store, tanh
+from scribal.methods.posm.kernels.products import multiply_add, multiply_add_pairs, paired_columns, paired_rows
+from scribal.methods.posm.kernels.simd import LANES, if_greater, load, prefetch, sigmoid, store, tanh
 
 TILE = 16  # windows; a multiple of products.ROWS
 BLOCK = 4  # steps whose weight gradients are summed in one product

@@ -7,9 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from scribal.formats.ink import DT, X, Y
-
-LONGEST_PAUSE = 2.0  # seconds; clocks jump, and a long rest would flatten the rest of its window
-NOMINAL_INTERVAL = 0.01  # seconds, where a file has no times and between files
+from scribal.pen.timing import LONGEST_PAUSE, NOMINAL_INTERVAL
 
 
 class Windows(nn.Module):

@@ -10,9 +10,9 @@ from torch.nn import functional as F
 from tqdm import tqdm
 
 from scribal.corpora.manifest import Sample, evenly
-from scribal.pages.classifier import PageClassifier
+from scribal.encoding.whitening import blocks
+from scribal.methods.sherlock.classifier import PageClassifier
 from scribal.pages.damage import damage
-from scribal.recognition.whitening import blocks
 
 Item = TypeVar("Item")
 PARTS = 4  # bands of each document, as extra examples

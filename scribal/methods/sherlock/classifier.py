@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from scribal.encoding.layers import MeanPooling, Vlad, Whitening
 from scribal.formats import Documents
-from scribal.pages.encoder import PageEncoder
-from scribal.recognition.backend import MeanPooling, Vlad, Whitening
+from scribal.methods.sherlock.encoder import PageEncoder
 from scribal.recognition.memory import SumsOverFiles
 
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import numpy as np
 
+from scribal.encoding.whitening import blocks
 from scribal.recognition.descriptors import TooLittleInk, Writing, describe
 from scribal.recognition.scorer import Hands, Scorer
-from scribal.recognition.whitening import blocks
 
 # Shares of the similarity of a typical writer's two most alike documents.
 _CLEAR_MATCH, _NO_MATCH = 0.65, 0.25

@@ -1,6 +1,5 @@
 """What `pen_embedding` reads: short runs of pen movement, free of units and at one sampling rate."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,25 +9,12 @@ from torch.nn import functional as F
 
 from scribal.formats.ink import DT, STARTS_STROKE, Ink, X, Y, resampled
 from scribal.pen.movement_features import FEATURES, movement_features
-from scribal.pen.windows import LONGEST_PAUSE, NOMINAL_INTERVAL
+from scribal.pen.timing import LONGEST_PAUSE, NOMINAL_INTERVAL, sampling_interval
 
 LENGTH, _TRAINING_LENGTHS = 96, (64, 96, 128)  # points
 _MOST_CROPS = 1024  # for each file
 _RATE_TOLERANCE = 2**0.5  # within it the points stay as recorded
 _BASELINE = 41  # points over which the line's own drift is averaged
-
-
-def typical_interval(files: Iterable[np.ndarray]) -> float:
-    """Seconds between the points of a stroke, in most of these files."""
-    intervals = [interval for points in files if (interval := _interval(points))]
-    return max(round(float(np.median(intervals)), 5), 1e-5) if intervals else NOMINAL_INTERVAL
-
-
-def _interval(points: np.ndarray) -> float | None:
-    """A mean, because clocks often tick more coarsely than the pen is sampled."""
-    intervals = points[points[:, STARTS_STROKE] == 0, DT]
-    intervals = intervals[(intervals >= 0) & (intervals < 0.2)]
-    return float(intervals.mean()) if len(intervals) >= 8 and intervals.any() else None
 
 
 @dataclass(frozen=True)
@@ -61,7 +47,7 @@ class PenCrops:
         return resampled(points, rng.uniform(0.4, 0.7))
 
     def _moves(self, points: np.ndarray) -> np.ndarray:
-        ratio = (_interval(points) or self.interval) / self.interval
+        ratio = (sampling_interval(points) or self.interval) / self.interval
         if not 1 / _RATE_TOLERANCE < ratio < _RATE_TOLERANCE:
             points = resampled(points, min(ratio, 8))
         return np.column_stack([np.diff(points[:, [X, Y]], axis=0, prepend=points[:1, [X, Y]]), points[:, DT:]])

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from scribal.recognition.whitening import matrix_root, shrinkage_of, shrunk
+from scribal.encoding.whitening import matrix_root, shrinkage_of, shrunk
 
 WHITENING_RANK = 1024  # directions beyond these are weak, and are left as they are
 

@@ -120,7 +120,7 @@ class _Recurrence(torch.autograd.Function):
 
 
 def relu_blstm(x: Tensor, input_weights: Tensor, state_weights: Tensor, bias: Tensor) -> Tensor:
-    """The same function as `scribal.pen.blstm.step_loop`, for float32 on a GPU."""
+    """The same function as `scribal.methods.posm.blstm.step_loop`, for float32 on a GPU."""
     drives = torch.addmm(bias.flatten(), x.flatten(0, 1), input_weights.transpose(0, 1).flatten(1))
     training = torch.is_grad_enabled() and (drives.requires_grad or state_weights.requires_grad)
     return _Recurrence.apply(drives.view(*x.shape[:2], 2, -1), state_weights.contiguous(), training).flatten(2)

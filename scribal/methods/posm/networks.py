@@ -12,10 +12,10 @@ from torch.nn import functional as F
 from scribal.formats import Documents, read_ink
 from scribal.formats.ink import Ink
 from scribal.hardware import mixed_precision
-from scribal.pen.blstm import ReluBLSTM, TanhBLSTM, aggregate_state
-from scribal.pen.masking import MASKED
-from scribal.pen.presets import CLASSIFIERS, TRAINABLE, UNITS, encoder_preset
-from scribal.pen.windows import Windows
+from scribal.methods.posm.blstm import ReluBLSTM, TanhBLSTM, aggregate_state
+from scribal.methods.posm.masking import MASKED
+from scribal.methods.posm.presets import CLASSIFIERS, TRAINABLE, UNITS, encoder_preset
+from scribal.methods.posm.windows import Windows
 
 
 class WindowNetwork(nn.Module):

@@ -10,14 +10,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from scribal.pen.kernels import tiles
-from scribal.pen.kernels.products import FAST_PAIRS, ROWS
-from scribal.pen.kernels.simd import LANES
-from scribal.pen.kernels.tiles import BLOCK, TILE
+from scribal.methods.posm.kernels import tiles
+from scribal.methods.posm.kernels.products import FAST_PAIRS, ROWS
+from scribal.methods.posm.kernels.simd import LANES
+from scribal.methods.posm.kernels.tiles import BLOCK, TILE
 
 
 def blstm(x: Tensor, input_weights: Tensor, state_weights: Tensor, bias: Tensor, tanh: bool = False) -> Tensor:
-    """The same function as `scribal.pen.blstm.step_loop`, or with the usual cell, for float32 on a CPU.
+    """The same function as `scribal.methods.posm.blstm.step_loop`, or with the usual cell, for float32 on a CPU.
 
     Autocast allows bfloat16 products.
     """

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 
-from scribal.pen.kernels.simd import (
+from scribal.methods.posm.kernels.simd import (
     FEATURES,
     FLOATS,
     FUSABLE,

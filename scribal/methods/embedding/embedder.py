@@ -11,16 +11,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from scribal.encoding.layers import WHITENING_RANK, CovariancePooling, MeanPooling, Whitening, fitted
 from scribal.formats import Documents, Kind, read_ink
 from scribal.formats.image import read_page
 from scribal.formats.ink import Ink
 from scribal.hardware import mixed_precision
-from scribal.pages.crops import PageCrops
+from scribal.methods.embedding.network import EMBEDDING, CropNetwork
+from scribal.methods.embedding.page_crops import PageCrops
+from scribal.methods.embedding.pen_crops import PenCrops
 from scribal.pages.ink import with_dark_ink
 from scribal.pages.scale import rescaled
-from scribal.pen.crops import PenCrops
-from scribal.recognition.backend import WHITENING_RANK, CovariancePooling, MeanPooling, Whitening, fitted
-from scribal.recognition.crop_network import EMBEDDING, CropNetwork
 from scribal.recognition.memory import SumsOverFiles
 from scribal.threads import MOST_THREADS
 

@@ -1,0 +1,1 @@
+"""From local features to one vector: pooling, whitening and fusion."""

@@ -1,0 +1,1 @@
+"""The ways of telling writers apart: one file or folder for each."""

@@ -1,0 +1,1 @@
+"""SherlockNet: the energy operator, adaptive matching, and the networks that read patches of ink."""
