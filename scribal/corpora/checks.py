@@ -13,7 +13,7 @@ Samples = TypeVar("Samples", bound=Manifest)
 def without_contradictions(manifest: Manifest) -> Manifest:
     """Also spreads a label given once to the rest of its document (writer, split) or writer (gender, hand)."""
     manifest = replace(manifest, samples=list(dict.fromkeys(manifest.samples)))
-    twice = [rows for rows in grouped(manifest.samples, lambda s: s.path).values() if len(rows) > 1]
+    twice = [rows for rows in grouped(manifest.samples, lambda s: s.id).values() if len(rows) > 1]
     manifest = manifest.without((s for rows in twice for s in rows), "Files listed with different labels, left out")
     for label in ("writer", "split"):
         values = _values(manifest, label, per="document")
@@ -54,7 +54,7 @@ def without_copies(manifest: Samples) -> Samples:
         (disputed, "Identical samples under different writers, left out"),
         (leaked, "Samples identical to one in another split, not scored"),
     ):
-        manifest = manifest.without(samples, why, name=lambda s: f"{s.path} ({s.writer or 'no writer'})")
+        manifest = manifest.without(samples, why, name=lambda s: f"{s.id} ({s.writer or 'no writer'})")
     return manifest
 
 

@@ -1,46 +1,57 @@
 """The manifest: which files there are, and what is known about each."""
 
-import difflib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self, TypeVar
 
+from scribal.corpora import columns
+from scribal.corpora.columns import SPELLINGS, Corners, standard_label
+from scribal.corpora.names import display_names
 from scribal.errors import UnreadableFile
-from scribal.formats.table import read_table
+from scribal.formats.table import Rows, read_table
 
 Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")
 
-SPELLINGS = {
-    "split": {"train": "train training", "val": "val valid validation", "enroll": "enroll enrol", "test": "test"},
-    "gender": {"female": "f female", "male": "m male"},
-    "handedness": {"left": "l left left-handed", "right": "r right right-handed"},
-    "forged": {"yes": "1 true yes y", "no": "0 false no n"},
-}
-COLUMNS = ("path", "writer", "document", *SPELLINGS)
+_PICKS = ("page", "box", "hand_number")
 
 
 @dataclass(frozen=True)
 class Sample:
-    """One file. An unknown label is the empty string."""
+    """One file, or the page, box or hand of it that was picked. An unknown label is the empty string."""
 
     path: str  # relative to the manifest's root
     writer: str = ""
-    document: str = ""  # the sheet or paragraph; a file of its own if not given
+    document: str = ""  # the sheet or paragraph; a document of its own, named by `id`, if not given
     split: str = ""
     gender: str = ""
     handedness: str = ""
     forged: bool = False
-    box: tuple[int, int, int, int] | None = None  # left, top, right, bottom of the handwriting on a form
-    printed: bool = False  # a form with printed text, whose box is not known
+    box: Corners | None = None  # left, top, right, bottom of the handwriting, as a viewer shows the page
+    printed: bool = False  # a corpus's form with printed text; its box, if known, comes from the corpus
     content: str = ""  # a digest of the points or pixels, once they are read
+    page: int | None = None  # from 1; None: all that the file has
+    hand_number: int | None = None  # which of the hands found on the page; 0 wrote most
 
     def __post_init__(self) -> None:
         if not self.document:
-            object.__setattr__(self, "document", self.path)
+            object.__setattr__(self, "document", self.id)
+
+    @property
+    def id(self) -> str:
+        """The path, followed by whatever the user picked: `letters.pdf#page=2&box=0,40,900,300&hand=1`."""
+        picked = []
+        if self.page is not None:
+            picked.append(f"page={self.page}")
+        if self.box and not self.printed:
+            left, top, right, bottom = self.box
+            picked.append(f"box={left},{top},{right - left},{bottom - top}")
+        if self.hand_number is not None:
+            picked.append(f"hand={self.hand_number}")
+        return f"{self.path}#{'&'.join(picked)}" if picked else self.path
 
 
 @dataclass(frozen=True)
@@ -60,6 +71,8 @@ class Manifest:
     root: Path
     samples: list[Sample]
     notes: tuple[Note, ...] = ()
+    # Input that gave no sample: rows with no path, unreadable folders, broken links. A note names them too.
+    failures: tuple[UnreadableFile, ...] = field(default=(), kw_only=True, compare=False)
 
     def split(self, *names: str) -> list[Sample]:
         return [sample for sample in self.samples if sample.split in names]
@@ -72,8 +85,21 @@ class Manifest:
         dropped = dict.fromkeys(unwanted)
         if not dropped:
             return self
-        names = dict.fromkeys(name(sample) if name else sample.path for sample in dropped)
+        names = dict.fromkeys(name(sample) if name else sample.id for sample in dropped)
         return replace(self, samples=[s for s in self.samples if s not in dropped]).noting(why, names)
+
+    def with_one_spelling(self) -> Self:
+        """Each writer under one name, however its letter case, accents and spaces were typed."""
+        shown = display_names(sample.writer for sample in self.samples)
+        respelt = [name for name in shown if shown[name] != name]
+        if not respelt:
+            return self
+        unified = replace(self, samples=[replace(sample, writer=shown[sample.writer]) for sample in self.samples])
+        spellings = Counter(shown.values())
+        merged = [name for name, count in spellings.items() if name and count > 1]
+        if not merged:
+            return unified
+        return unified.noting("Names typed in several ways (letter case, accents, spaces), taken as one writer", merged)
 
 
 def grouped(samples: Iterable[Sample], key: Callable[[Sample], Key]) -> dict[Key, list[Sample]]:
@@ -98,32 +124,62 @@ def id_order(name: str) -> tuple[list[str | int], str]:
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", name))], name
 
 
-def standard_label(column: str, text: str) -> str | None:
-    """`Female` -> `female`, `R` -> `right`; None if it is no spelling that we know."""
-    return next((label for label, words in SPELLINGS[column].items() if text.lower() in words.split()), None)
-
-
 def read_manifest(path: Path) -> Manifest:
+    """The rows of a CSV file. Contradictions between them are for `checks.without_contradictions`."""
     rows = read_table(path, required="path")
-    header = rows[0][1].keys() if rows else set()
-    for column in set(COLUMNS) - header:
-        if misspelt := difflib.get_close_matches(column, header - set(COLUMNS), n=1, cutoff=0.75):
-            raise UnreadableFile(path, f"it has a column '{misspelt[0]}' but none named '{column}'; rename it")
-    manifest = Manifest(path.parent, [_sample(path, line, row) for line, row in rows if row["path"]])
-    if pathless := [f"line {line}" for line, row in rows if not row["path"]]:
-        manifest = manifest.noting("Rows with no path, left out", pathless)
-    return manifest
+    columns.check_header(path, rows)
+    pathless = [line for line, row in rows if not row["path"]]
+    rows = [(line, _as_meant(row)) for line, row in rows if row["path"]]
+    samples = _samples(path, rows)
+    failures = [UnreadableFile(path, f"line {line} has no path; fill it in or remove the row") for line in pathless]
+    manifest = Manifest(path.parent, samples, failures=tuple(failures))
+    if pathless:
+        manifest = manifest.noting("Rows with no path, left out", [f"line {line}" for line in pathless])
+    if unused := [column for column in _PICKS if _is_unused(column, rows, samples)]:
+        manifest = manifest.noting("Columns that pick no page, box or hand within a file, not used", unused)
+    return manifest.with_one_spelling()
 
 
-def _sample(manifest: Path, line: int, row: dict[str, str]) -> Sample:
-    labels = dict.fromkeys(SPELLINGS, "")
-    for column in SPELLINGS:
-        if text := row.get(column):
-            if (label := standard_label(column, text)) is None:
-                choices = ", ".join(SPELLINGS[column])
-                raise UnreadableFile(manifest, f"line {line} has {column} '{text}'; write {choices} or nothing")
-            labels[column] = label
-    return Sample(
-        row["path"].replace("\\", "/"), row.get("writer", ""), row.get("document", ""),
-        labels["split"], labels["gender"], labels["handedness"], labels["forged"] == "yes",
-    )  # fmt: skip
+def _as_meant(row: dict[str, str]) -> dict[str, str]:
+    row = {column: columns.unescaped(cell) for column, cell in row.items()}
+    return row | {"path": row["path"].replace("\\", "/")}
+
+
+def _is_unused(column: str, rows: Rows, samples: list[Sample]) -> bool:
+    harmless = ("", "1") if column == "page" else ("",)
+    filled = any(row.get(column, "") not in harmless for _, row in rows)
+    return filled and all(getattr(sample, column) is None for sample in samples)
+
+
+def _samples(path: Path, rows: Rows) -> list[Sample]:
+    boxes = columns.picks(path, rows, "box", columns.parse_box, "'x y width height' in pixels")
+    hands = columns.picks(path, rows, "hand_number", columns.parse_hand_number, "a number from 0")
+    pages = {}
+    if columns.pages_pick_within_files(path.parent, rows):
+        pages = columns.picks(path, rows, "page", columns.parse_page, "a number from 1")
+    return [
+        Sample(
+            row["path"],
+            writer=row.get("writer", ""),
+            document=row.get("document", ""),
+            split=_label(path, line, row, "split"),
+            gender=_label(path, line, row, "gender"),
+            handedness=_label(path, line, row, "handedness"),
+            forged=_label(path, line, row, "forged") == "yes",
+            box=boxes.get(line),
+            page=pages.get(line),
+            hand_number=hands.get(line),
+        )
+        for line, row in rows
+    ]
+
+
+def _label(path: Path, line: int, row: dict[str, str], column: str) -> str:
+    if not (text := row.get(column)):
+        return ""
+    label = standard_label(column, text)
+    if label is None:
+        raise UnreadableFile(
+            path, f"line {line} has {column} '{text}'; write {', '.join(SPELLINGS[column])} or nothing"
+        )
+    return label

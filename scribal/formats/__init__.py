@@ -12,9 +12,9 @@ from scribal.formats.casia import parse_casia
 from scribal.formats.iam_xml import parse_iam_xml
 from scribal.formats.ink import Ink
 from scribal.formats.inkml import parse_inkml
-from scribal.formats.pen_csv import ink_from_rows
+from scribal.formats.pen_csv import ink_from_rows, starts_like_pen_csv
 from scribal.formats.svc import parse_svc, parse_svc2004
-from scribal.formats.table import read_table
+from scribal.formats.table import WORKBOOKS, read_table
 
 Kind = Literal["pen", "page"]
 Documents = Sequence[Sequence[np.ndarray]]  # each a sequence of files, as a model's `read` gives them
@@ -26,40 +26,68 @@ def _parse_xml(content: bytes) -> Ink:
 
 
 PEN_PARSERS: dict[str, Callable[[bytes], Ink]] = {
-    ".xml": _parse_xml, ".inkml": parse_inkml, ".dta": parse_casia, ".svc": parse_svc, ".txt": parse_svc2004,
-}  # fmt: skip
+    ".xml": _parse_xml,
+    ".inkml": parse_inkml,
+    ".dta": parse_casia,
+    ".svc": parse_svc,
+    ".txt": parse_svc2004,
+}
+# The endings that messages name. `kind_of` knows the rarer image formats too.
 SUFFIXES: dict[Kind, tuple[str, ...]] = {
     "pen": (*PEN_PARSERS, ".csv"),
     "page": (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".heif", ".pdf"),
 }
+# Images that only repeat a page: backups, unfinished downloads, and camera files of which Pillow sees just a preview.
+_COPIES = ("~", ".bak", ".old", ".orig", ".tmp", ".part", ".thm", ".dng", ".nef", ".cr2", ".arw", ".pef", ".iiq")
+_HEAD_BYTES = 4096
+_SVC2004_HEAD = re.compile(rb"\A\W*\d+\s*\n(?:[ \t]*-?[\d.]+\b){4}")
+_XML_HEAD = re.compile(rb"<(?:\w+:)?ink\b|<WhiteboardCaptureSession|\A(?![\s\S]*<\w+[\s>])")
 # Notes, manifests and metadata have these endings too, so a file's first lines decide.
-_PEN_HEADS = {
-    ".txt": re.compile(rb"\A\W*\d+\s*\n(?:[ \t]*-?[\d.]+\b){4}"),
-    ".csv": re.compile(rb"(?:^|[,;\t|])\W*x\W*?(?:[,;\t|]|$)", re.IGNORECASE | re.MULTILINE),
-    ".xml": re.compile(rb"<(?:\w+:)?ink\b|<WhiteboardCaptureSession|\A(?![\s\S]*<\w+[\s>])"),
+_PEN_HEADS: dict[str, Callable[[bytes], object]] = {
+    ".txt": _SVC2004_HEAD.search,
+    ".csv": starts_like_pen_csv,
+    ".xml": _XML_HEAD.search,
 }
 
 
 def kind_of(path: Path | str) -> Kind | None:
     """By the name alone."""
-    return next((kind for kind, suffixes in SUFFIXES.items() if str(path).lower().endswith(suffixes)), None)
+    name = str(path).lower()
+    for kind, suffixes in SUFFIXES.items():
+        if name.endswith(suffixes):
+            return kind
+    from scribal.formats.image_types import format_by_ending  # pen files and `--help` do without Pillow
+
+    return "page" if Path(name).suffix in format_by_ending() else None
 
 
 def kind_of_sample(path: Path) -> Kind | None:
-    """None for a stray file. One that cannot be opened counts as a sample, so that its reader names it."""
-    if pattern := _PEN_HEADS.get(path.suffix.lower()):
+    """By the name and, where that leaves doubt, by the content. None for a stray file.
+
+    An image with a wrong or missing ending is a page. A file that has a sample's ending but cannot be opened counts
+    as a sample, so that its reader names it.
+    """
+    if is_pen_head := _PEN_HEADS.get(path.suffix.lower()):
         try:
             with path.open("rb") as file:
-                head = file.read(2048)
+                head = file.read(_HEAD_BYTES)
         except OSError:
             return "pen"
-        is_manifest = path.suffix.lower() == ".csv" and re.search(rb"\bpath\b", head, re.IGNORECASE)
-        return "pen" if pattern.search(head) and not is_manifest else None
-    return kind_of(path)
+        if b"\0" in head and _holds_page(path):
+            return "page"
+        return "pen" if is_pen_head(head) else None
+    return kind_of(path) or ("page" if _holds_page(path) else None)
+
+
+def _holds_page(path: Path) -> bool:
+    from scribal.formats.image_types import holds_image
+
+    return not path.name.lower().endswith(_COPIES) and holds_image(path)
 
 
 def is_manifest(path: Path) -> bool:
-    return path.suffix.lower() in (".csv", ".tsv", ".txt") and path.is_file() and not kind_of_sample(path)
+    """Whether a file was meant as one. A workbook was, and its reader says how to save it."""
+    return path.suffix.lower() in (".csv", ".tsv", ".txt", *WORKBOOKS) and path.is_file() and not kind_of_sample(path)
 
 
 def read_ink(path: Path | str, y_up: bool = False) -> Ink:

@@ -1,24 +1,31 @@
-"""Scans, photographs and PDFs, as grey pages: (height, width) uint8, upright, on white where transparent."""
+"""Scans, photographs and PDFs, as pages: (height, width) uint8, upright, with square pixels, on white."""
 
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
-from itertools import islice
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, ImageSequence, ImageStat
-from PIL.TiffImagePlugin import TiffImageFile
+from PIL import Image, UnidentifiedImageError
+from PIL.TiffImagePlugin import X_RESOLUTION, Y_RESOLUTION, TiffImageFile
 
 from scribal.errors import UnreadableFile
+from scribal.formats import tiff
+from scribal.formats.image_types import OPENING_ERRORS, is_pdf, open_image
+from scribal.formats.pixels import lies_sideways, pixels_of
 
 MAX_PIXELS = 170_000_000  # A4 at 1200 dpi has 139 million
 MAX_PAGES = 2000
-PDF_DPI, _PDF_LONGEST_SIDE = 300, 5000  # scanners often write one point a pixel, which makes a page metres long
-_FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP")
-_SUBFILE_TYPE = 254
+PDF_DPI = 300
+_PDF_LONGEST_SIDE = 5000  # scanners often write one point a pixel, which makes a page metres long
+# How much finer one axis is than the other. A fine fax (204 x 196 dpi) is near enough square, a standard one has 2.08,
+# and beyond a scanner's 1200 x 300 the stated resolution is a mistake.
+_LEAST_STRETCH, _MOST_STRETCH = 1.1, 4.2
+_LARGE_PIXELS = 40_000_000
+_LARGE_LOCK = threading.Lock()  # Pillow takes four bytes a pixel, so large pages are decoded one at a time
 _PDF_LOCK = threading.Lock()  # PDFium is not thread-safe
 
 # We keep a pixel limit of our own, and name broken files ourselves.
@@ -26,81 +33,118 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")
 
 
+@dataclass(frozen=True)
+class _Pages:
+    count: int
+    image: Callable[[int, bool], Image.Image]  # of a page counted from 0, and whether colour is wanted
+
+
 def count_pages(path: Path | str) -> int:
     with _opened(Path(path)) as pages:
-        return len(pages)
+        return pages.count
 
 
-def read_page(path: Path | str, number: int | None = None) -> np.ndarray:
-    """Page `number`, counted from 1. Without a number, the file must hold just one."""
+def read_page(path: Path | str, number: int | None = None, colour: bool = False) -> np.ndarray:
+    """Page `number`, counted from 1. Without a number, the file must hold just one.
+
+    With `colour`, the same pixels as (height, width, 3) RGB.
+    """
     with _opened(Path(path)) as pages:
-        if number is None and len(pages) > 1:
-            raise UnreadableFile(path, f"it holds {len(pages)} pages; save each as a file of its own")
-        return _grey(pages[(number or 1) - 1]())
+        image = pages.image(_index(path, pages.count, number), colour)
+        across, down = _stretch(image)
+        size = image.width * image.height * across * down
+        if size > MAX_PIXELS:
+            raise Image.DecompressionBombError
+        with _LARGE_LOCK if size > _LARGE_PIXELS else nullcontext(), closing(image):
+            page = pixels_of(image, colour)
+    if across == down:
+        return page
+    square = round(page.shape[1] * across), round(page.shape[0] * down)
+    return np.array(Image.fromarray(page).resize(square, Image.Resampling.BILINEAR))
+
+
+def viewer_scale(path: Path | str, number: int | None = None) -> tuple[float, float]:
+    """The factors that turn x and y in `read_page`'s array into the pixels of the page as a viewer shows the file.
+
+    They are 1 unless the file's pixels are not square, as in a fax. A PDF's pixels are those that `read_page` gives.
+    """
+    with _opened(Path(path)) as pages:
+        index = _index(path, pages.count, number)
+        across, down = (1.0, 1.0) if is_pdf(Path(path)) else _stretch(pages.image(index, False))
+    return 1 / across, 1 / down
+
+
+def _index(path: Path | str, count: int, number: int | None) -> int:
+    if number is None and count > 1:
+        raise UnreadableFile(path, f"it holds {count} pages; pick one in a manifest's 'page' column, or split the file")
+    if number is not None and not 1 <= number <= count:
+        raise UnreadableFile(path, f"it has no page {number}; its pages run from 1 to {count}")
+    return (number or 1) - 1
+
+
+def _stretch(image: Image.Image) -> tuple[float, float]:
+    """By how much to enlarge the upright page across and down to make its pixels square."""
+    if isinstance(image, TiffImageFile):  # `info` has no dpi where the file names no unit
+        resolution = image.tag_v2.get(X_RESOLUTION, 0), image.tag_v2.get(Y_RESOLUTION, 0)
+    else:
+        resolution = image.info.get("dpi") or (0, 0)
+    if not all(isinstance(value, Real) and float(value) > 0 for value in resolution):
+        return 1.0, 1.0
+    x, y = map(float, resolution)
+    if not _LEAST_STRETCH <= max(x, y) / min(x, y) <= _MOST_STRETCH:
+        return 1.0, 1.0
+    if lies_sideways(image):
+        x, y = y, x
+    return max(x, y) / x, max(x, y) / y
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[list[Callable[[], Image.Image]]]:
-    """A function for each page, which decodes it."""
+def _opened(path: Path) -> Iterator[_Pages]:
     try:
-        with ExitStack() as stack:
-            pages = _pdf_pages(path, stack) if path.suffix.lower() == ".pdf" else _image_pages(path, stack)
-            if len(pages) > MAX_PAGES:
+        with _pdf_pages(path) if is_pdf(path) else _image_pages(path) as pages:
+            if pages.count > MAX_PAGES:
                 raise UnreadableFile(path, f"over the limit of {MAX_PAGES} pages; split it")
             yield pages
     except Image.DecompressionBombError as error:
         raise UnreadableFile(path, f"over the limit of {MAX_PIXELS // 10**6} megapixels; scale it down") from error
+    except MemoryError as error:
+        raise UnreadableFile(path, "there is not enough memory to decode it; scale it down") from error
     except FileNotFoundError as error:
         raise UnreadableFile(path, "there is no such file; check the path") from error
-    except (OSError, ValueError, SyntaxError, TypeError, EOFError, RuntimeError, LookupError) as error:
+    except (PermissionError, IsADirectoryError) as error:
+        raise UnreadableFile(path, f"{error.strerror}; check the path and its permissions") from error
+    except UnidentifiedImageError as error:
+        raise UnreadableFile(path, "not a whole image or PDF of a known kind; save it again as PNG or TIFF") from error
+    except OPENING_ERRORS as error:
         raise UnreadableFile(path, f"not a whole image or PDF ({error}); scan or save it again") from error
 
 
-def _image_pages(path: Path, stack: ExitStack) -> list[Callable[[], Image.Image]]:
-    formats: tuple[str, ...] = _FORMATS
-    if path.suffix.lower() in (".heic", ".heif"):
-        from pi_heif import register_heif_opener
+@contextmanager
+def _image_pages(path: Path) -> Iterator[_Pages]:
+    """TIFF and DCX have pages. Other formats' further frames are previews, layers or animation."""
+    with open_image(path) as first, ExitStack() as stack:
+        if isinstance(first, TiffImageFile):
+            offsets = tiff.page_offsets(path, 2 * MAX_PAGES + 1)
+            yield _Pages(len(offsets), lambda number, _: stack.enter_context(tiff.open_page(path, offsets[number])))
+            return
 
-        register_heif_opener()
-        formats += ("HEIF",)
-    image = stack.enter_context(Image.open(path, formats=formats))
-    frames = [image.tell()]
-    if isinstance(image, TiffImageFile):
-        frames = []
-        with suppress(TypeError):  # CVL's files end in an empty directory
-            for index, _ in enumerate(islice(ImageSequence.Iterator(image), 2 * MAX_PAGES + 1)):
-                frames += [] if index and image.tag_v2.get(_SUBFILE_TYPE, 0) & 1 else [index]  # not thumbnails
+        def frame(number: int, _colour: bool) -> Image.Image:
+            if number:
+                first.seek(number)
+            return first
 
-    def decode(frame: int) -> Image.Image:
-        image.seek(frame)
-        if image.width * image.height > MAX_PIXELS:
-            raise Image.DecompressionBombError
-        return ImageOps.exif_transpose(image)
-
-    return [partial(decode, frame) for frame in frames]
+        yield _Pages(getattr(first, "n_frames", 1) if first.format == "DCX" else 1, frame)
 
 
-def _pdf_pages(path: Path, stack: ExitStack) -> list[Callable[[], Image.Image]]:
+@contextmanager
+def _pdf_pages(path: Path) -> Iterator[_Pages]:
     from pypdfium2 import PdfDocument
 
-    stack.enter_context(_PDF_LOCK)
-    document = PdfDocument(path)
-    stack.callback(document.close)
+    with _PDF_LOCK, closing(PdfDocument(path)) as document:
 
-    def render(index: int) -> Image.Image:
-        page = document[index]
-        return page.render(min(PDF_DPI / 72, _PDF_LONGEST_SIDE / max(page.get_size())), grayscale=True).to_pil()
+        def render(number: int, colour: bool) -> Image.Image:
+            page = document[number]
+            scale = min(PDF_DPI / 72, _PDF_LONGEST_SIDE / max(page.get_size()))
+            return page.render(scale, grayscale=not colour).to_pil()
 
-    return [partial(render, index) for index in range(min(len(document), MAX_PAGES + 1))]
-
-
-def _grey(image: Image.Image) -> np.ndarray:
-    if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255
-        values = np.nan_to_num(np.asarray(image, np.float32)).clip(0)
-        return (values * (255 / (values.max() or 1))).round().astype(np.uint8)
-    if image.has_transparency_data:
-        grey, opacity = image.convert("RGBA").convert("LA").split()
-        # Light ink on a transparent ground would vanish on white.
-        light_ink = ImageStat.Stat(grey, opacity).extrema[0][0] > 200
-        image = Image.composite(ImageOps.invert(grey) if light_ink else grey, Image.new("L", image.size, 255), opacity)
-    return np.array(image.convert("L"))
+        yield _Pages(len(document), render)

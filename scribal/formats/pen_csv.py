@@ -17,6 +17,11 @@ _NAMES = {
 _LIFT = 6  # times the usual step: with nothing else to go by, a longer pause or jump is a lift of the pen
 
 
+def starts_like_pen_csv(head: bytes) -> bool:
+    has_x = re.search(rb"(?:^|[,;\t|])\W*x\W*?(?:[,;\t|]|$)", head, re.IGNORECASE | re.MULTILINE)
+    return bool(has_x) and not re.search(rb"\bpath\b", head, re.IGNORECASE)
+
+
 def ink_from_rows(rows: Rows, y_up: bool) -> Ink:
     header = rows[0][1] if rows else {}
     filled = [name for name in header if any(row[name] for _, row in rows)]

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scribal.corpora.checks import without_contradictions
@@ -64,22 +64,29 @@ def find_manifest(path: Path, kind: Kind, layout: str | None = None) -> Manifest
 
 def read_layout(listing: Listing, name: str) -> Manifest:
     manifest = LAYOUTS[name].read(listing)
-    return folders.named_by_folders(manifest) if LAYOUTS[name].telltale else manifest
+    if LAYOUTS[name].telltale:
+        manifest = folders.named_by_folders(manifest)
+    if listing.failures:
+        manifest = replace(manifest, failures=tuple(listing.failures))
+        manifest = manifest.noting("Folders and links that cannot be opened, left out", map(str, listing.failures))
+    return manifest.with_one_spelling()
 
 
 def describe_source(path: Path, layout: str | None = None) -> tuple[Kind, str]:
     """Whether a folder or manifest holds mostly pen files or pages, and which corpus their names point to."""
     if path.is_file():
         paths = [sample.path for sample in read_manifest(path).samples]
-        listings = [Listing(path.parent, kind, [p for p in paths if kind_of(p) == kind], []) for kind in SUFFIXES]
+        kinds = {name: found for name in paths if (found := kind_of(name))}
+        everything = Listing(path.parent, None, list(kinds), [], kinds=kinds)
     else:
-        listings = [Listing.of(path, kind) for kind in SUFFIXES]
-    listing = max(listings, key=lambda listing: len(listing.samples))
+        everything = Listing.of(path)
+    kind = max(SUFFIXES, key=list(everything.kinds.values()).count)
+    listing = everything.only(kind)
     if not listing.samples:
         raise ScribalError(f"{path} holds no pen files or pages. Give a corpus folder or a manifest.")
     layout = layout or recognise(listing)
     chinese = layout == "casia" and all("chinese" in m["folder"].lower() for _, m in listing.matching(pen.CASIA_FILE))
-    return listing.kind, "casia-chinese" if chinese else layout
+    return kind, "casia-chinese" if chinese else layout
 
 
 def expected_layout(kind: Kind, layout: str | None) -> str:
