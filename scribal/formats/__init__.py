@@ -10,15 +10,17 @@ import numpy as np
 from scribal.errors import UnreadableFile
 from scribal.formats.casia import parse_casia
 from scribal.formats.iam_xml import parse_iam_xml
-from scribal.formats.ink import Ink
+from scribal.formats.ink import MAX_POINTS, Ink
 from scribal.formats.inkml import parse_inkml
-from scribal.formats.pen_csv import ink_from_rows, starts_like_pen_csv
+from scribal.formats.pen_columns import starts_like_pen_csv
+from scribal.formats.pen_csv import read_pen_csv
 from scribal.formats.svc import parse_svc, parse_svc2004
-from scribal.formats.table import WORKBOOKS, read_table
+from scribal.formats.table import WORKBOOKS
 
 Kind = Literal["pen", "page"]
 Documents = Sequence[Sequence[np.ndarray]]  # each a sequence of files, as a model's `read` gives them
 MAX_PEN_BYTES = 100_000_000
+MAX_PEN_ROWS = 2 * MAX_POINTS  # as many again may be in the air
 
 
 def _parse_xml(content: bytes) -> Ink:
@@ -98,9 +100,12 @@ def read_ink(path: Path | str, y_up: bool = False) -> Ink:
     try:
         if path.stat().st_size > MAX_PEN_BYTES:
             raise UnreadableFile(path, f"over the limit of {MAX_PEN_BYTES // 10**6} MB; split the recording")
-        if path.suffix.lower() == ".csv":
-            return ink_from_rows(read_table(path, required="x"), y_up)
-        return PEN_PARSERS[path.suffix.lower()](path.read_bytes())
+        content, ending = path.read_bytes(), "." + path.name.lower().rpartition(".")[2]
+        # Counted before parsing, which takes many times the file's size.
+        row_marks = (b",", b"<") if ending in (".xml", ".inkml") else (b"\n", b"\r")
+        if len(content) > MAX_PEN_ROWS and max(map(content.count, row_marks)) > MAX_PEN_ROWS:
+            raise UnreadableFile(path, f"over the limit of {MAX_POINTS:,} points; split the recording")
+        return read_pen_csv(path, y_up) if ending == ".csv" else PEN_PARSERS[ending](content)
     except OSError as error:
         raise UnreadableFile(path, f"{error.strerror}; check the path") from error
     except ValueError as error:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scribal.formats import tablet
+
 X, Y, DT, STARTS_STROKE = range(4)  # the columns of `Ink.points`
 MAX_POINTS = 1_000_000  # nearly three hours of writing at 100 points a second
 
@@ -30,6 +32,17 @@ class Ink:
         """From `points`, without their times."""
         return cls(points[:, [X, Y]].astype(float), None, np.append(True, points[1:, STARTS_STROKE] > 0))
 
+    @classmethod
+    def from_tablet(cls, xy: np.ndarray, seconds: np.ndarray | None, down: np.ndarray, starts: np.ndarray) -> "Ink":
+        """From all that a tablet reported: less the points in the air, and with phantom points at 0, 0 mended."""
+        ink = cls(xy[down], None if seconds is None else seconds[down], starts[down])
+        lost = tablet.phantoms(ink.xy)
+        if not lost.any():
+            return ink
+        xy = tablet.bridged(ink.xy, lost, ink.starts_stroke)
+        kept = ~np.isnan(xy[:, 0])
+        return cls(xy[kept], None if ink.seconds is None else ink.seconds[kept], ink.starts_stroke[kept])
+
     def points(self) -> np.ndarray:
         """(n, 4) float32: x, y, seconds since the previous point (NaN if unknown), and 1 where a stroke starts.
 
@@ -50,12 +63,6 @@ def resampled(points: np.ndarray, factor: float) -> np.ndarray:
     clock = np.nancumsum(points[:, DT], dtype=float)
     x, y, seconds = (np.interp(places, np.arange(len(points)), track) for track in (points[:, X], points[:, Y], clock))
     return Ink(np.column_stack([x, y]), seconds if clock.any() else None, step == 0).points()
-
-
-def seconds_from(clock: np.ndarray) -> np.ndarray:
-    """For formats that do not name their unit: no tablet takes half a second between points."""
-    ticks = np.diff(clock)
-    return clock / 1000 if (ticks > 0).any() and np.median(ticks[ticks > 0]) > 0.5 else clock
 
 
 def stroke_starts(lengths: list[int]) -> np.ndarray:

@@ -1,23 +1,32 @@
 """W3C InkML, as CROHME, Word and OneNote write it."""
 
-import re
-from dataclasses import dataclass, field
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element, ParseError
 
 import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
-from scribal.formats.ink import Ink, stroke_starts
+from scribal.formats import tablet
+from scribal.formats.ink import MAX_POINTS, Ink, stroke_starts
+from scribal.formats.inkml_context import Context, Definitions
+from scribal.formats.inkml_values import trace_values, values_per_point
 
-_ID = "{http://www.w3.org/XML/1998/namespace}id"
-_VALUE = re.compile(r"""([!'"]?)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[TF*?])""")
-_DIFFERENCE_ORDER = {"!": 0, "'": 1, '"': 2}
+_X, _Y, _TIME, _FORCE, _SWITCH = range(5)  # the columns of `trace_values`
+_NO_INK = ("definitions", "annotation", "annotationXML")
 
 
-@dataclass
-class _Channels:
-    names: list[str] = field(default_factory=lambda: ["X", "Y"])
-    scales: dict[str, float] = field(default_factory=lambda: {"T": 0.001})
+@dataclass(frozen=True)
+class _Piece:
+    """A trace, or the points of it that a view selects."""
+
+    trace: Element
+    context: Context
+    first: int = 0
+    end: int = MAX_POINTS + 1
+
+
+_Tree = _Piece | list["_Tree"]
 
 
 def parse_xml(content: bytes) -> Element:
@@ -35,65 +44,145 @@ def parse_inkml(content: bytes) -> Ink:
     root = parse_xml(content)
     if root.tag != "ink":
         raise ValueError(f"its root is <{root.tag}>, which is neither InkML nor IAM-OnDB")
-    by_id = {name: element for element in root.iter() if (name := element.get(_ID) or element.get("id"))}
-    defined_only = {trace for definitions in root.iter("definitions") for trace in definitions.iter("trace")}
-    group_context = {
-        child: group.get("contextRef") for group in root.iterfind(".//traceGroup[@contextRef]") for child in group
-    }
-    current, strokes = _channels(root, by_id), []
-    for element in root.iter():
-        if element.tag == "context" and element in root:
-            current = _channels(element, by_id) or current
-        elif element.tag == "trace" and element.get("type") != "penUp" and element not in defined_only:
-            context = by_id.get((element.get("contextRef") or group_context.get(element) or "").lstrip("#"))
-            channels = None if context is None else _channels(context, by_id)
-            strokes.append(_stroke(element.text or "", channels or current or _Channels()))
-    points = np.concatenate([np.empty((0, 3)), *strokes])
-    timed = not np.isnan(points[:, 2]).any()
-    return Ink(points[:, :2], points[:, 2] if timed else None, stroke_starts([len(stroke) for stroke in strokes]))
+    definitions = Definitions(root)
+    try:
+        return _ink(_Page(root, definitions).pieces, definitions)
+    except RecursionError:
+        raise ValueError("its references run in a circle or are nested too deeply") from None
 
 
-def _channels(scope: Element, by_id: dict[str, Element]) -> _Channels | None:
-    """The first trace format in `scope` or in what it refers to."""
-    references = (scope.get(name, "").lstrip("#") for name in ("traceFormatRef", "inkSourceRef", "contextRef"))
-    for source in (scope, *(by_id[name] for name in references if name in by_id)):
-        if (trace_format := next(source.iter("traceFormat"), None)) is None:
+class _Page:
+    """The pieces of ink that a file shows, in its order. A trace under `<definitions>` shows only through a view."""
+
+    def __init__(self, root: Element, definitions: Definitions) -> None:
+        self.pieces: list[_Piece] = []
+        self._definitions = definitions
+        self._defined = {trace for block in root.iter("definitions") for trace in block.iter("trace")}
+        self._visits = 0
+        current = Context()
+        for element in root:
+            if element.tag == "context":
+                current = definitions.resolve(element, current)
+            elif element.tag == "traceFormat":
+                current = replace(current, trace_format=element, ink_source=definitions.first_declared.ink_source)
+            else:
+                self._show(element, current)
+
+    def _show(self, element: Element, context: Context) -> None:
+        if element.tag == "trace":
+            self.pieces.append(self._piece(element, context))
+        elif element.tag == "traceView":
+            if self._defined:  # other traces are shown where they stand, and views only annotate them
+                self._show_defined(self._tree(element, context))
+        elif element.tag not in _NO_INK:
+            for child in element:
+                self._show(child, self._definitions.context_of(element, context))
+
+    def _show_defined(self, tree: _Tree) -> None:
+        if isinstance(tree, list):
+            for branch in tree:
+                self._show_defined(branch)
+        elif tree.trace in self._defined:
+            self.pieces.append(tree)
+
+    def _piece(self, trace: Element, context: Context) -> _Piece:
+        context = self._definitions.context_of(trace, context)
+        if context.trace_format is None:
+            declared = self._definitions.first_declared
+            if list(declared.channels)[:2] == ["X", "Y"] or values_per_point(trace.text or "") > 2:
+                context = declared if context.timestamp is None else replace(declared, timestamp=context.timestamp)
+        return _Piece(trace, context)
+
+    def _tree(self, element: Element, context: Context) -> _Tree:
+        self._visits += 1
+        if self._visits > MAX_POINTS:
+            raise ValueError(f"its views select more than {MAX_POINTS:,} traces")
+        if element.tag == "trace":
+            return self._piece(element, context)
+        context = self._definitions.context_of(element, context)
+        if not (reference := element.get("traceDataRef")):
+            return [
+                self._tree(child, context) for child in element if child.tag in ("trace", "traceGroup", "traceView")
+            ]
+        if (target := self._definitions.get(reference)) is None:
+            raise ValueError(f"a view refers to '{reference}', which is not in this file")
+        first, last = ([int(index) for index in element.get(end, "").split(":") if index] for end in ("from", "to"))
+        return _selected(self._tree(target, context), first, last)
+
+
+def _selected(tree: _Tree, first: list[int], last: list[int]) -> _Tree:
+    """A view's range. Each bound has an index for each level, counted from 1, and is included."""
+    if min(first + last, default=1) < 1:
+        raise ValueError("a view's range counts from below 1")
+    start = first[0] - 1 if first else 0
+    if isinstance(tree, _Piece):
+        return replace(tree, first=tree.first + start, end=min(tree.end, tree.first + last[0]) if last else tree.end)
+    branches = tree[start : last[0] if last else None]
+    if branches:  # the end is cut first, since cutting the start shifts the indices
+        branches[-1] = _selected(branches[-1], [], last[1:]) if last[1:] else branches[-1]
+        branches[0] = _selected(branches[0], first[1:], []) if first[1:] else branches[0]
+    return branches
+
+
+def _ink(pieces: list[_Piece], definitions: Definitions) -> Ink:
+    strokes = _strokes(pieces, definitions)
+    points = np.concatenate([np.empty((0, 5)), *strokes])
+    down = (points[:, _SWITCH] != 0) & (points[:, _FORCE] != 0)
+    starts = stroke_starts([len(stroke) for stroke in strokes]) | np.diff(down, prepend=False)
+    seconds = points[down, _TIME]
+    return Ink(points[down][:, [_X, _Y]], None if np.isnan(seconds).any() else seconds, starts[down])
+
+
+def _strokes(pieces: list[_Piece], definitions: Definitions) -> list[np.ndarray]:
+    """The points of each trace and those that continue it, once however many views show them."""
+    shown: dict[Element, list[_Piece]] = defaultdict(list)
+    for piece in pieces:
+        shown[piece.trace].append(piece)
+    values: dict[Element, np.ndarray] = {}
+    heads: dict[Element, Element] = {}
+    parts: dict[Element, list[np.ndarray]] = defaultdict(list)
+    by_format = defaultdict(list)
+    epoch = None
+    for trace, own in shown.items():
+        context, prior = own[0].context, definitions.get(trace.get("priorRef"))
+        values[trace] = trace_values(trace.text or "", context.channels, None if prior is None else values.get(prior))
+        if trace.get("type") == "penUp" or not len(values[trace]):
             continue
-        declared = {channel.get("name", "").upper(): channel for channel in trace_format.iter("channel")}
-        channels = _Channels(list(declared))
-        if "T" in declared and declared["T"].get("units") == "s":
-            channels.scales["T"] = 1
-        for name in declared.keys() & {"X", "Y"}:
-            # Some tablets count x and y in different units.
-            resolution = source.find(f".//channelProperty[@channel='{name}'][@name='resolution']")
-            per_unit = 0 if resolution is None else float(resolution.get("value", 0))
-            channels.scales[name] = (-1 if declared[name].get("orientation") == "-ve" else 1) / (per_unit or 1)
-        return channels
-    return None
+        points = _scaled(values[trace], context)
+        if "T" in context.channels:
+            origin, offset = _clock_start(trace, context, definitions, points[0, _TIME])
+            epoch = origin if epoch is None else epoch  # readings since 1970 would cost precision
+            points[:, _TIME] += origin - epoch + offset
+        selected = np.zeros(len(points), bool)
+        for piece in own:
+            selected[piece.first : piece.end] = True
+        points[~selected, _SWITCH] = 0
+        heads[trace] = trace if prior is None else heads.get(prior, trace)
+        parts[heads[trace]].append(points)
+        by_format[context.trace_format].append(points)
+    for traces in by_format.values():
+        _settle_force(traces)
+    return [np.concatenate(own) for own in parts.values()]
 
 
-def _stroke(text: str, channels: _Channels) -> np.ndarray:
-    """(n, 3): x, y and seconds (NaN where there are none)."""
-    if _VALUE.sub("", text).replace(",", "").strip():
-        raise ValueError("a trace holds text that is not a number")
-    points = [values for point in text.split(",") if (values := _VALUE.findall(point))]
-    stroke = np.full((len(points), 3), np.nan)
-    for column, name in enumerate("XYT"):
-        if name in channels.names and all(channels.names.index(name) < len(point) for point in points):
-            index = channels.names.index(name)
-            stroke[:, column] = np.multiply(_undo_differences([p[index] for p in points]), channels.scales.get(name, 1))
-        elif name != "T":
-            raise ValueError(f"a point has no {name} value")
-    return stroke
+def _scaled(values: np.ndarray, context: Context) -> np.ndarray:
+    scales = [context.channels[name].scale if name in context.channels else 1 for name in "XYT"]
+    return values * [*scales, 1, 1]
 
 
-def _undo_differences(values: list[tuple[str, str]]) -> list[float]:
-    """A prefix makes this and later values absolute (!), first differences (') or second differences (")."""
-    order, position, velocity, number, decoded = 0, 0.0, 0.0, 0.0, []
-    for prefix, text in values:
-        order = _DIFFERENCE_ORDER.get(prefix, order)
-        number = number if text in "*?" else float(text)
-        velocity = (number - position, number, velocity + number)[order]
-        position = position + velocity if order else number
-        decoded.append(position)
-    return decoded
+def _clock_start(trace: Element, context: Context, definitions: Definitions, first: float) -> tuple[float, float]:
+    """The timestamp from which a trace's times count, and its offset from that, in seconds."""
+    if respect_to := context.channels["T"].respect_to:
+        return definitions.seconds_at(definitions.get(respect_to)), 0
+    offset = float(trace.get("timeOffset", 0)) / 1000
+    # Times count from the trace's start, but some writers let them run on, and repeat the first in `timeOffset`.
+    runs_on = first > 0 and first >= offset - 0.001
+    return definitions.seconds_at(context.timestamp), 0 if runs_on else offset
+
+
+def _settle_force(traces: list[np.ndarray]) -> None:
+    """Turn the force in one device's traces into 1 on the surface and 0 in the air."""
+    down = tablet.touching(np.concatenate([points[:, _FORCE] for points in traces]))
+    ends = np.cumsum([len(points) for points in traces])
+    for points, own in zip(traces, np.split(down, ends[:-1]), strict=True):
+        points[:, _FORCE] = own

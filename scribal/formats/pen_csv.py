@@ -1,61 +1,112 @@
-"""Pen points as CSV: `x` and `y`, and optionally time, pressure and stroke columns."""
+"""Pen points as CSV: `x` and `y`, and optionally time, pressure, stroke and pen-down columns."""
 
-import re
+from pathlib import Path
 
 import numpy as np
 
-from scribal.formats.ink import Ink, seconds_from
-from scribal.formats.table import Rows
-
-_NAMES = {
-    "x": ("x",),
-    "y": ("y",),
-    "time": ("t", "time", "timestamp", "time_ms", "time_s", "ms", "seconds"),
-    "pressure": ("p", "pressure", "force"),
-    "stroke": ("stroke", "stroke_id", "stroke id", "strokeid"),
-}
-_LIFT = 6  # times the usual step: with nothing else to go by, a longer pause or jump is a lift of the pen
+from scribal.formats import tablet
+from scribal.formats.ink import Ink
+from scribal.formats.pen_columns import NAMES, Column, meaning_of
+from scribal.formats.table import open_table
 
 
-def starts_like_pen_csv(head: bytes) -> bool:
-    has_x = re.search(rb"(?:^|[,;\t|])\W*x\W*?(?:[,;\t|]|$)", head, re.IGNORECASE | re.MULTILINE)
-    return bool(has_x) and not re.search(rb"\bpath\b", head, re.IGNORECASE)
-
-
-def ink_from_rows(rows: Rows, y_up: bool) -> Ink:
-    header = rows[0][1] if rows else {}
-    filled = [name for name in header if any(row[name] for _, row in rows)]
-    column = {meaning: next((name for name in filled if name in names), "") for meaning, names in _NAMES.items()}
-    if not (column["x"] and column["y"]):
+def read_pen_csv(path: Path, y_up: bool) -> Ink:
+    columns = _read_columns(path)
+    if "x" not in columns or "y" not in columns:
         raise ValueError("it needs columns named x and y, with points below them")
-    x, y, time, pressure = (_numbers(rows, column[meaning]) for meaning in ("x", "y", "time", "pressure"))
-    # A device that senses no pressure writes zeros throughout.
-    down = pressure > 0 if pressure.any() else np.ones(len(x), bool)
-    starts = np.diff(down, prepend=False)
-    if column["stroke"]:
-        strokes = np.array([row[column["stroke"]] for _, row in rows])
-        starts[1:] |= strokes[1:] != strokes[:-1]
-    elif down.all():
-        steps = np.diff(time) if time.any() else np.hypot(np.diff(x), np.diff(y))
-        starts[1:] |= steps > _LIFT * np.median(steps[steps > 0]) if (steps > 0).any() else False
+    x, y = columns["x"].numbers(), columns["y"].numbers()
+    columns["x"].check_scale_against(columns["y"])
+    columns["y"].check_scale_against(columns["x"])
     xy = np.column_stack([x, -y if y_up else y])
-    return Ink(xy[down], seconds_from(time)[down] if time.any() else None, starts[down])
+    clock = columns["time"].numbers() if "time" in columns else np.zeros(len(xy))
+    if not (np.isfinite(xy).all() and np.isfinite(clock).all()):
+        raise ValueError("it holds a value that is not a finite number")
+    seconds = tablet.seconds_from(clock) if clock.any() else None
+    rounded = seconds is not None and tablet.is_rounded(seconds)
+
+    down = _pen_down(columns)
+    lifts = _stated_lifts(columns, xy)
+    if lifts is None and down.all():
+        lifts = _guessed_lifts(xy, None if rounded or seconds is None else clock, rounded)
+    starts = np.diff(down, prepend=False)
+    if lifts is not None:
+        starts[1:] |= lifts
+    return Ink.from_tablet(xy, None if rounded else seconds, down, starts)
 
 
-def _numbers(rows: Rows, column: str) -> np.ndarray:
-    """Zeros if there is no such column. A decimal comma is read as one, unless it may separate thousands."""
-    if not column:
-        return np.zeros(len(rows))
-    cells = [row[column] for _, row in rows]
-    commas = [cell for cell in cells if "," in cell]
-    if commas and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in commas):
-        raise ValueError(f"'{commas[0]}' in column {column} may be thousands or decimals; write numbers like 1234.5")
-    values = np.empty(len(cells))
-    for index, cell in enumerate(cells):
-        try:
-            values[index] = float(cell.replace(",", "."))
-        except ValueError:
-            raise ValueError(
-                f"line {rows[index][0]} has {column} '{cell}', which is not a number like 1234.5"
-            ) from None
-    return values
+def _read_columns(path: Path) -> dict[str, Column]:
+    """The filled columns that we know, by meaning. A plain name goes before one with units or other words."""
+    with open_table(path, lambda names: "x" in map(meaning_of, names), "columns x and y") as table:
+        meanings = {index: meaning for index, name in enumerate(table.header) if (meaning := meaning_of(name))}
+        cells: dict[int, list[str]] = {index: [] for index in meanings}
+        lines = []
+        for line, record in table.records:
+            lines.append(line)
+            for index, own in cells.items():
+                own.append(record[index])
+    columns: dict[str, Column] = {}
+    for index in sorted(meanings, key=lambda index: table.header[index] not in NAMES[meanings[index]]):
+        if any(cells[index]):
+            columns.setdefault(meanings[index], Column(table.header[index], cells[index], lines))
+    return columns
+
+
+def _pen_down(columns: dict[str, Column]) -> np.ndarray:
+    down = np.ones(len(columns["x"].cells), bool)
+    if "pressure" in columns:
+        down &= tablet.touching(columns["pressure"].numbers())
+    for meaning, in_contact in (("down", True), ("up", False)):
+        state = columns[meaning].switches() if meaning in columns else None
+        if state is not None and state.any() and not state.all() and not _are_marks(state):
+            down &= state == in_contact
+    return down
+
+
+def _stated_lifts(columns: dict[str, Column], xy: np.ndarray) -> np.ndarray | None:
+    """For each step between rows, whether the file says that a new stroke begins. None if it does not say."""
+    for meaning in ("stroke", "trace", "up", "down"):
+        if meaning not in columns:
+            continue
+        state = columns[meaning].switches()
+        if state is not None and _are_marks(state):
+            return _marked_lifts(state, xy)
+        if meaning in ("stroke", "trace"):
+            if state is not None and _are_marks(~state) and np.count_nonzero(~state) > 1:
+                return _marked_lifts(~state, xy)
+            lifts = _changes(columns[meaning].cells)
+            if meaning == "stroke" or lifts.any():
+                return lifts
+    return None
+
+
+def _are_marks(state: np.ndarray) -> bool:
+    """Whether a switch is on for single rows, which then mark a stroke's first or last point, and not for stretches."""
+    count, runs = np.count_nonzero(state), np.count_nonzero(np.diff(state, prepend=False) & state)
+    return bool((count > 1 or state[0]) and count < 1.5 * runs and 2 * count < len(state))
+
+
+def _marked_lifts(marks: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    """The pen jumps before a first point and after a last one."""
+    lengths = tablet.step_lengths(xy)
+    before, after = marks[1:], marks[:-1]
+    return before if not before.any() or lengths[before].sum() >= lengths[after].sum() else after
+
+
+def _changes(ids: list[str]) -> np.ndarray:
+    cells = np.array(ids, object)
+    filled = cells != ""
+    if len(set(cells[filled])) == np.count_nonzero(filled):  # merged cells: only a stroke's first row has its id
+        return filled[1:]
+    return cells[1:] != cells[:-1]
+
+
+def _guessed_lifts(xy: np.ndarray, clock: np.ndarray | None, rounded: bool) -> np.ndarray:
+    """By the pauses, or else by the jumps."""
+    if clock is not None:
+        return tablet.long_steps(np.diff(clock))
+    real = np.flatnonzero(~tablet.phantoms(xy))
+    lifts = np.zeros(len(xy), bool)
+    lifts[real[1:]] = tablet.long_steps(tablet.step_lengths(xy[real]))
+    if rounded:  # files with no clock at all keep to jumps, by which their vectors in stored galleries were made
+        lifts[real[1:]] |= tablet.jolts(xy[real])
+    return lifts[1:]

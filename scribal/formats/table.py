@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import TextIO
 
 from scribal.errors import UnreadableFile
 
@@ -15,6 +16,7 @@ Records = Iterator[tuple[int, list[str]]]  # each with the line on which it star
 SEPARATORS = ",;\t|"
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _LINES_ABOVE_HEADER = 1000
+_LONGEST_LINE = 200_000  # characters
 _FILE_NAME = re.compile(r".+\.\w{2,5}")
 
 
@@ -37,11 +39,12 @@ def open_table(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
         raise UnreadableFile(path, "it is a workbook, which cannot be read; save its sheet as 'CSV UTF-8'")
     try:
         with path.open(encoding="utf-8-sig") as file:
-            top = list(islice(file, _LINES_ABOVE_HEADER))
+            lines = _lines(path, file)
+            top = list(islice(lines, _LINES_ABOVE_HEADER))
             for separator in SEPARATORS:
                 if found := _find_header(path, top, separator, is_header):
                     start, header = found
-                    records = _records(path, chain(top[start - 1 :], file), separator, start, len(header))
+                    records = _records(path, chain(top[start - 1 :], lines), separator, start, len(header))
                     yield Table(header, _below_header(path, records, header, separator))
                     return
     except UnicodeDecodeError as error:
@@ -49,6 +52,13 @@ def open_table(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
     except OSError as error:
         raise UnreadableFile(path, f"{error.strerror}; check the path and its permissions") from error
     raise UnreadableFile(path, f"no header row names {wanted}; add one, and save as 'CSV UTF-8'")
+
+
+def _lines(path: Path, file: TextIO) -> Iterator[str]:
+    while line := file.readline(_LONGEST_LINE):
+        if len(line) == _LONGEST_LINE:
+            raise UnreadableFile(path, f"a line is over the limit of {_LONGEST_LINE:,} characters; check the file")
+        yield line
 
 
 def _find_header(
