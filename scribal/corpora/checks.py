@@ -1,5 +1,6 @@
 """Faults in a corpus that would flatter or spoil a score. Each is named in a note and left out."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from typing import TypeVar
@@ -13,8 +14,9 @@ Samples = TypeVar("Samples", bound=Manifest)
 def without_contradictions(manifest: Manifest) -> Manifest:
     """Also spreads a label given once to the rest of its document (writer, split) or writer (gender, hand)."""
     manifest = replace(manifest, samples=list(dict.fromkeys(manifest.samples)))
-    twice = [rows for rows in grouped(manifest.samples, lambda s: s.id).values() if len(rows) > 1]
-    manifest = manifest.without((s for rows in twice for s in rows), "Files listed with different labels, left out")
+    listings = Counter(sample.id for sample in manifest.samples)
+    twice = [sample for sample in manifest.samples if listings[sample.id] > 1]
+    manifest = manifest.without(twice, "Files listed with different labels, left out")
     for label in ("writer", "split"):
         values = _values(manifest, label, per="document")
         manifest = manifest.without(

@@ -11,6 +11,8 @@ from scribal.formats.image import viewer_scale
 from scribal.pages.layout import between_rules
 
 _SHEET_ASPECT = 1.35  # A4 is 1.41 times as high as wide
+# Shares of an IAM form's height: from the rule below its prompt to the one above its name, and to the sheet's foot.
+_CLOSED_FIELD, _OPEN_FIELD = (0.4, 0.8), 0.7
 _OVERHANG = 1.02  # boxes that reach further below a form were measured on a larger copy
 
 
@@ -19,11 +21,27 @@ def handwritten_part(page: np.ndarray, sample: Sample, path: Path) -> np.ndarray
     if sample.box:
         left, top, right, bottom = box_in_page(page, sample, path)
         return page[top:bottom, left:right]
-    if sample.printed and len(page) > _SHEET_ASPECT * page.shape[1]:
+    if sample.printed and is_whole_sheet(page):
         if (written := between_rules(page)) is None or not written.size:
             raise UnreadableFile(path, "the rules around its printed text were not found; crop it to the handwriting")
         return written
     return page
+
+
+def is_whole_sheet(page: np.ndarray) -> bool:
+    return len(page) > _SHEET_ASPECT * page.shape[1]
+
+
+def has_form_rules(page: np.ndarray) -> bool:
+    """Whether a sheet has IAM's large field below a prompt between two rules, and is no ruled paper or letterhead."""
+    below_a_rule, above_a_rule = between_rules(page), between_rules(np.flipud(page).copy())
+    if below_a_rule is None or above_a_rule is None:
+        return False
+    field, other = len(below_a_rule) / len(page), len(above_a_rule) / len(page)
+    if abs(field - other) < 0.02:  # the field is also the tallest stretch above a rule: the one over the name
+        return _CLOSED_FIELD[0] < field < _CLOSED_FIELD[1]
+    # Some copies have the name blanked. Then two rules leave a third stretch, where a letterhead's one leaves none.
+    return field > _OPEN_FIELD and field + other < 0.96
 
 
 def box_in_page(page: np.ndarray, sample: Sample, path: Path) -> Corners:

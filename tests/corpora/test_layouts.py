@@ -7,7 +7,10 @@ from samples import iam_xml, line, named_in, page, write
 
 from scribal.corpora.layouts import describe_source, find_manifest
 from scribal.corpora.pages import load_pages
+from scribal.corpora.splits import split_for
 from scribal.errors import ScribalError
+
+CVL_WRITERS = [("0001", "0001-1"), ("0052", "0052-2")]
 
 
 def found(kind, *paths, root="corpus", layout=None):
@@ -79,7 +82,17 @@ def test_writer_folders_pass_over_stray_files():
         ("x", ["0002-3-cropped.tif"], [("0002", "0002-3")]),
         ("x", ["0001a_num1.png", "0001bb_2.png"], [("0001", "0001a"), ("0001", "0001b")]),
         ("x", ["full_org/original_3_1.png"], [("3", "full_org/original_3_1.png")]),
-        ("QUWI", [f"0005_{n}.jpg" for n in range(1, 5)], [("0005", "0005_1.jpg"), ("0005", "0005_3.jpg")]),
+        ("QUWI", ["0005_1.jpg", "0005_3.jpg"], [("0005", "0005_1.jpg"), ("0005", "0005_3.jpg")]),
+        ("x", ["sentences/a01/a01-000u/a01-000u-s00-00.png"], [("", "a01-000u")]),
+        ("x", ["trainset/words/0001/0001-1-0-0-a.tif", "testset/words/0052/0052-2-1-3-b.tif"], CVL_WRITERS),
+        ("x", ["trainset/0001-1.png", "testset/0052-2.png"], CVL_WRITERS),
+        ("x", ["1_50/0001_1.jpg", "51_100/0051_1.jpg"], [("0001", "1_50/0001_1.jpg"), ("0051", "51_100/0051_1.jpg")]),
+        (
+            "x",
+            ["experimental_dataset_2013/027_1.tif", "icdar2013_benchmarking_dataset/027_1.tif"],
+            [("bench027", "bench027_1"), ("exp027", "exp027_1")],
+        ),
+        ("x", ["AHTD3A0001_Para2_3.tif", "AHTD3A0001_Para2.tif"], [("0001", "0001-2")]),
         ("x", ["w01/a01-000u-00.png"], [("w01", "a01-000u")]),
         ("x", ["a01/a01-000u/a01-000u-00.png"], [("", "a01-000u")]),
         ("x", ["ann/0001a_num1.png", "bob/0002a_num1.png"], [("ann", "0001a"), ("bob", "0002a")]),
@@ -129,3 +142,41 @@ def test_an_empty_folder_says_what_was_expected():
         found("pen", layout="iam-ondb")
     with pytest.raises(ScribalError, match="Did you mean 'casia'"):
         found("pen", layout="cassia")
+
+
+def test_iam_with_only_xml_has_its_writers():
+    write("corpus/xml/a01-000u.xml", '<form id="a01-000u" writer-id="007"></form>')
+    assert labels(found("page", "forms/a01-000u.png"), "writer") == [("007",)]
+    assert labels(find_manifest(Path("corpus/forms"), "page"), "writer") == [("007",)]
+
+
+def test_the_scanned_iams_table_does_not_label_the_whiteboards():
+    write("corpus/ascii/forms.txt", "a01-000u 000 2 prt 7 5 52 36\n")
+    manifest = found("pen", "lineStrokes/a01/a01-000/a01-000u-01.xml")
+    assert labels(manifest, "writer") == [("",)] and any("other people" in note.text for note in manifest.notes)
+    write("corpus/original/a01/a01-000/strokesu.xml", iam_xml(line(0), '<Form id="a01-000u" writerID="10012"/>'))
+    assert labels(found("pen"), "writer") == [("10012",)]
+
+
+@pytest.mark.parametrize(
+    ("rules", "is_form"),
+    [((80, 220, 1120), True), ((80, 220), True), (range(100, 1300, 42), False), ((220,), False), ((), False)],
+    ids=["form", "name blanked", "ruled paper", "letterhead", "plain"],
+)
+def test_a_sheet_is_cropped_as_an_iam_form_only_if_it_has_the_forms_rules(rules, is_form):
+    sheet = np.full((1300, 900), 230, np.uint8)
+    for row in rules:
+        sheet[row : row + 2, 30:-30] = 0
+    write("corpus/anna/b12-003.png", sheet), write("corpus/ben/b12-004.png", sheet)
+    assert labels(found("page"), "writer", "printed") == [("anna", is_form), ("ben", is_form)]
+
+
+def test_files_that_a_corpus_does_not_know_are_named():
+    assert named_in(found("page", "0001-1-cropped.tif", "0001-2-cropped.tif", "mine.png"), "not named") == ["mine.png"]
+
+
+@pytest.mark.parametrize("root", ["quwi", "icdar2013"])
+def test_both_scripts_are_on_both_sides_of_the_split(root):
+    manifest = found("page", *(f"{writer}_{n}.jpg" for writer in (1, 2, 3) for n in (1, 2, 3, 4)), root=root)
+    splits = [sample.split for sample in split_for(manifest, "writer").samples]
+    assert splits == ["train", "test"] * 4 + ["train", "val"] * 2

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scribal.corpora.manifest import Manifest, Sample, documents, grouped
-from scribal.corpora.splits import TASKS, TRAITS, split_for, with_labelled_documents
+from scribal.corpora.splits import TASKS, TRAITS, split_for, with_labelled_documents, with_trait_validation
 
 
 def corpus(writers):
@@ -63,3 +63,24 @@ def test_given_splits_are_kept_unless_they_mix_a_trait_tasks_writers():
     by_gender = split_for(given, "gender")
     assert {s.writer for s in by_gender.split("test")} == {"w2", "w5"}
     assert any("split by writer" in note.text for note in by_gender.notes)
+
+
+def test_a_trait_task_validates_on_a_fifth_of_its_training_writers():
+    split = split_for(corpus([(2, "female", "")] * 15 + [(2, "male", "")] * 15), "gender")
+    writers = {(s.writer, s.gender, s.split) for s in with_trait_validation(split, "gender").samples}
+    assert Counter(part for _, gender, part in writers if gender == "male") == {"train": 8, "val": 2, "test": 5}
+    assert with_trait_validation(split, "writer") == split
+
+
+@given(corpora, seeds, st.sampled_from(TRAITS))
+def test_validation_writers_are_no_others_and_leave_the_test_alone(whole, seed, trait):
+    split = split_for(whole, trait, seed)
+    validated = with_trait_validation(split, trait, seed)
+    assert validated.split("test") == split.split("test")
+    assert {getattr(s, trait) for s in validated.split("train")} == {getattr(s, trait) for s in split.split("train")}
+    assert all(len({s.split for s in own}) == 1 for own in grouped(validated.samples, lambda s: s.writer).values())
+
+
+def test_limiting_labelled_documents_keeps_all_unlabelled_ones():
+    samples = [Sample(f"{writer}{n}", writer, split="train") for writer in ("a", "") for n in range(3)]
+    assert [s.path for s in with_labelled_documents(Manifest(Path(), samples), 1).samples] == ["a0", "0", "1", "2"]

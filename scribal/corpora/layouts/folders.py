@@ -6,7 +6,9 @@ from dataclasses import replace
 from scribal.corpora.layouts.listing import Listing
 from scribal.corpora.manifest import Manifest, Sample
 
-_CORPUS_FOLDER = re.compile(r"forms|lines|words|original|english|chinese|full_|(train|test)set|\d+_\d+$", re.IGNORECASE)
+_CORPUS_FOLDER = re.compile(
+    r"forms|lines|sentences|words|original|english|chinese|full_|(train|test)set|.*dataset|\d+_\d+$", re.IGNORECASE
+)
 
 
 def has_writer_folders(listing: Listing) -> bool:

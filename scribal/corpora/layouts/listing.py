@@ -48,18 +48,23 @@ class Listing:
 
     def find(self, name: str) -> Path | None:
         """A companion file, such as `forms.txt`: anywhere below the root, beside it, or in an `ascii` folder there."""
-        below = (self.root / path for path in self.others + self.samples if path.lower().rpartition("/")[2] == name)
-        beside = (self.root.resolve().parent / folder / name for folder in ("", "ascii"))
-        return next(below, None) or next((path for path in beside if path.is_file()), None)
+        return next(iter(self._companions(name)), None)
 
     def rows(self, name: str) -> list[list[str]]:
-        """The words on each line of one of IAM's text tables; nothing if it is absent."""
-        path = self.find(name)
-        try:
-            lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines() if path else []
-        except OSError as error:
-            raise ScribalError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
-        return [words for line in lines if len(words := line.split()) > 1 and not line.startswith("#")]
+        """The words on each line of IAM's text tables of this name; nothing if there is none."""
+        rows = []
+        for path in self._companions(name):
+            try:
+                lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+            except OSError as error:
+                raise ScribalError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+            rows += [line.split() for line in lines if not line.startswith("#")]
+        return [words for words in rows if len(words) > 1]
+
+    def _companions(self, name: str) -> list[Path]:
+        below = [self.root / path for path in self.others + self.samples if path.lower().rpartition("/")[2] == name]
+        beside = [self.root.resolve().parent / folder / name for folder in ("", "ascii", "task1")]
+        return [path for path in below or beside if path.is_file()]
 
 
 def _folder_order(path: str) -> tuple[list[str], str]:

@@ -1,62 +1,34 @@
-"""The page corpora."""
+"""The page corpora whose file names say all."""
 
-from collections import defaultdict
+import re
 
 from scribal.corpora.layouts.listing import Listing
 from scribal.corpora.manifest import Manifest, Sample
-from scribal.errors import UnreadableFile
-from scribal.formats.table import read_table
 
-_IAM_FORM = r"(?P<form>[a-z]\d\d-\d{3}[a-z]?)"
-IAM_FILE = _IAM_FORM + r"(?P<part>(?:-\d\d){0,2})\.\w+"
-CVL_FILE = r"(?P<writer>\d{4})-(?P<text>\d)(?P<part>-cropped|-\d+)?\.tiff?"
+CVL_FILE = r"(?P<writer>\d{4})-(?P<text>\d)(?:(?P<cropped>-cropped)|(?P<line>-\d+)|(?P<word>-\d+-\d+[^/]*))?\.\w+"
 CEDAR_FILE = r"(?P<writer>\d{4})(?P<letter>[abc])[^/]*"
 CEDAR_SIGNATURE = r"(?P<kind>original|forgeries)_(?P<writer>\d+)_\d+\.\w+"
-NUMBERED_PAGE = r"(?P<writer>\d+)_(?P<page>[1-4])\.\w+"
-_BOX_MARGIN = 10  # pixels
-
-
-def iam(listing: Listing) -> Manifest:
-    """`forms/a01-000u.png`, `lines/a01/a01-000u/a01-000u-00.png` or `words/...`, with `ascii/forms.txt` and
-    `ascii/lines.txt`; or `<writer>/a01-000u.png`. Of forms, lines and words, the first that is there is read."""
-    files = listing.matching(IAM_FILE)
-    largest = min((len(match["part"]) for _, match in files), default=0)
-    writers, boxes = {form: writer for form, writer, *_ in listing.rows("forms.txt")}, _iam_boxes(listing)
-    forms = [(path, match["form"]) for path, match in files if len(match["part"]) == largest]
-    whole = not largest
-    return Manifest(
-        listing.root,
-        [
-            Sample(path, writers.get(form, ""), form, box=boxes.get(form) if whole else None, printed=whole)
-            for path, form in forms
-        ],
-    )
-
-
-def _iam_boxes(listing: Listing) -> dict[str, tuple[int, int, int, int]]:
-    """Around all the lines of each form, which leaves out the printed prompt above and the name below."""
-    corners = defaultdict(list)
-    for line, *values in listing.rows("lines.txt"):
-        if len(values) >= 7 and all(value.isdecimal() for value in values[3:7]):
-            x, y, width, height = map(int, values[3:7])
-            corners[line.rpartition("-")[0]].append((x, y, x + width, y + height))
-    boxes = {}
-    for form, lines in corners.items():
-        left, top, right, bottom = zip(*lines, strict=True)
-        boxes[form] = max(0, min(left) - _BOX_MARGIN), min(top), max(right) + _BOX_MARGIN, max(bottom)
-    return boxes
+KHATT_FILE = r"AHTD3A(?P<writer>\d{4})_Para(?P<paragraph>\d)(?P<line>_\d+)?\.\w+"
+COPISTE_FILE = r"(?P<page>(?P<writer>(?:[a-z]+_)?wikitexte_\d{4}(?:_double)?)\w*)\.\w+"
+WILL_FILE = r"(?:TestamentsDePoilus_will_)?(?P<page>(?P<writer>(?:AN|AD\d\d)_\d{4})-\d+)\.\w+"
+_CVL_PARTS = ("cropped", "line", "page", "word")  # in order of preference
 
 
 def cvl(listing: Listing) -> Manifest:
-    """`0001-1-cropped.tif`, `lines/0001/0001-1-0.tif` or `pages/0001-1.tif` (writer, text), in any folders.
-    The first of these that is there is read."""
+    """`0001-1-cropped.tif`, `lines/0001/0001-1-0.tif`, `pages/0001-1.tif` or `words/0001/0001-1-0-0-word.tif` (writer,
+    text), in any folders and any image format. The first of these that is there is read."""
     files = listing.matching(CVL_FILE)
-    cropped = [file for file in files if (file[1]["part"] or "").lower() == "-cropped"]
-    chosen = cropped or [file for file in files if file[1]["part"]] or files
-    return Manifest(
-        listing.root,
-        [Sample(path, m["writer"], f"{m['writer']}-{m['text']}", printed=not m["part"]) for path, m in chosen],
-    )
+    chosen = min((_cvl_part(match) for _, match in files), key=_CVL_PARTS.index, default=None)
+    samples = [
+        Sample(path, match["writer"], f"{match['writer']}-{match['text']}", printed=chosen == "page")
+        for path, match in files
+        if _cvl_part(match) == chosen
+    ]
+    return Manifest(listing.root, samples)
+
+
+def _cvl_part(match: re.Match[str]) -> str:
+    return match.lastgroup if match.lastgroup in _CVL_PARTS else "page"
 
 
 def cedar(listing: Listing) -> Manifest:
@@ -68,27 +40,26 @@ def cedar(listing: Listing) -> Manifest:
 def cedar_signatures(listing: Listing) -> Manifest:
     """`full_org/original_<writer>_<n>.png` and `full_forg/forgeries_<writer>_<n>.png`."""
     files = listing.matching(CEDAR_SIGNATURE)
-    return Manifest(
-        listing.root, [Sample(path, m["writer"], forged=m["kind"].lower() != "original") for path, m in files]
-    )
+    samples = [Sample(path, m["writer"], forged=m["kind"].lower() != "original") for path, m in files]
+    return Manifest(listing.root, samples)
 
 
-def quwi(listing: Listing) -> Manifest:
-    """`<writer>_<page>.jpg` in any folders. As in the paper, only the free texts are read: pages 1 (Arabic) and 3."""
-    files = listing.matching(NUMBERED_PAGE)
-    manifest = Manifest(listing.root, [Sample(path, m["writer"]) for path, m in files if m["page"] in "13"])
-    return manifest.noting("Only pages 1 and 3 were read, as in the paper; data.corpus=icdar2013 reads all four")
+def khatt(listing: Listing) -> Manifest:
+    """Lines, `AHTD3A0001_Para2_1.tif`, or else paragraphs, `AHTD3A0001_Para2.tif` (writer, paragraph)."""
+    files = listing.matching(KHATT_FILE)
+    files = [(path, match) for path, match in files if match["line"]] or files
+    return Manifest(listing.root, [Sample(path, m["writer"], f"{m['writer']}-{m['paragraph']}") for path, m in files])
 
 
-def icdar2013(listing: Listing) -> Manifest:
-    """`<writer>_<page>.jpg` (or `.tif`) in any folders; `train_answers.csv` (`writer,male`) adds gender."""
-    genders = {}
-    if answers := listing.find("train_answers.csv"):
-        for line, row in read_table(answers, required="male"):
-            if row["male"] not in ("0", "1") or "writer" not in row:
-                raise UnreadableFile(answers, f"line {line} is not a writer and 0 or 1; download it again")
-            genders[row["writer"].lstrip("0")] = "male" if row["male"] == "1" else "female"
-    files = listing.matching(NUMBERED_PAGE)
-    return Manifest(
-        listing.root, [Sample(path, m["writer"], gender=genders.get(m["writer"].lstrip("0"), "")) for path, m in files]
-    )
+def copiste(listing: Listing) -> Manifest:
+    """`wikitexte_0001_1.jpg` or `imp_wikitexte_0022.jpg` (volunteer, page), in any folders."""
+    return _named_pages(listing, COPISTE_FILE)
+
+
+def wills(listing: Listing) -> Manifest:
+    """`TestamentsDePoilus_will_AN_0001-0.jpg` (will, page), in any folders. Each will is taken as one writer's."""
+    return _named_pages(listing, WILL_FILE)
+
+
+def _named_pages(listing: Listing, pattern: str) -> Manifest:
+    return Manifest(listing.root, [Sample(path, m["writer"], m["page"]) for path, m in listing.matching(pattern)])

@@ -3,38 +3,49 @@
 import re
 from contextlib import suppress
 
+from scribal.corpora.layouts.iam import FORM, is_offline_row
 from scribal.corpora.layouts.listing import Listing
 from scribal.corpora.manifest import Manifest, Sample, standard_label
 from scribal.errors import ScribalError, UnreadableFile
 from scribal.formats.inkml import parse_xml
 
-_IAM_LINE = r"(?P<form>[a-z]\d\d-\d{3}[a-z]?)-\d\d\.xml"
+_IAM_LINE = FORM + r"-\d\d\.xml"
 _IAM_ORIGINAL = r"(?P<folder>[a-z]\d\d-\d{3})/strokes(?P<letter>[a-z]?)\.xml"
 IAM_ONDB_FILE = f"{_IAM_LINE}|{_IAM_ORIGINAL}"
 CASIA_FILE = r"(?P<folder>[^/]*(?:english|chinese|same)[^/]*)/(?P<writer>[^/]+)\.dta"
+VNONDB_FILE = r"(?P<document>\d{8}_(?P<writer>\d{4})_[^/]+)\.inkml"
+_HEAD_BYTES = 16384
 
 
 def iam_ondb(listing: Listing) -> Manifest:
     """`lineStrokes/a01/a01-000/a01-000u-01.xml` with `forms.txt` (form, writer), or
     `original/a01/a01-000/strokesu.xml`; `writers.xml` adds gender and handedness."""
-    paragraphs = {match["folder"] + match["letter"]: path for path, match in listing.matching(_IAM_ORIGINAL)}
-    writers = {form: writer for form, writer, *_ in listing.rows("forms.txt")}
-    for form in paragraphs.keys() - writers.keys():
-        with suppress(OSError):  # the file's reader reports it
-            header = (listing.root / paragraphs[form]).read_bytes().partition(b"<StrokeSet")[0]
-            if named := re.search(rb"""<Form\b[^>]*\bwriterID=["'](\w+)""", header):
-                writers[form] = named[1].decode()
-    files = [(path, match["form"]) for path, match in listing.matching(_IAM_LINE)]
-    files = files or [(path, form) for form, path in paragraphs.items()]
-    traits = _iam_traits(listing)
-    labelled = [(path, writers.get(form, ""), form) for path, form in files]
-    samples = [Sample(path, writer, form, "", *traits.get(writer, ("", ""))) for path, writer, form in labelled]
+    originals = {match["folder"] + match["letter"]: path for path, match in listing.matching(_IAM_ORIGINAL)}
+    rows = listing.rows("forms.txt")
+    writers = {row[0]: row[1] for row in rows if not is_offline_row(row)}
+    for form, path in originals.items():
+        if named := re.search(r"""<Form\b[^>]*\bwriterID=["'](\w+)""", _head(listing, path)):
+            writers[form] = named[1]
+    forms = {path: match["form"] for path, match in listing.matching(_IAM_LINE)}
+    forms = forms or {path: form for form, path in originals.items()}
+    traits, samples = _iam_traits(listing), []
+    for path, form in forms.items():
+        writer = writers.get(form, "")
+        gender, hand = traits.get(writer, ("", ""))
+        samples.append(Sample(path, writer, form, gender=gender, handedness=hand))
     manifest = Manifest(listing.root, samples)
-    if not writers:
-        return manifest
-    return manifest.without(
-        (s for s in samples if not s.writer), "Forms with no writer, left out", lambda s: s.document
-    )
+    if writers:
+        unlabelled = [sample for sample in samples if not sample.writer]
+        return manifest.without(unlabelled, "Forms with no writer, left out", lambda sample: sample.document)
+    if rows:
+        return manifest.noting("forms.txt is the scanned IAM's, whose writers are other people, so it was not used")
+    return manifest
+
+
+def _head(listing: Listing, path: str) -> str:
+    with suppress(OSError), (listing.root / path).open("rb") as file:  # the file's reader reports it
+        return file.read(_HEAD_BYTES).decode(errors="replace")
+    return ""
 
 
 def _iam_traits(listing: Listing) -> dict[str, tuple[str, str]]:
@@ -82,6 +93,21 @@ def _casia(listing: Listing, chinese: bool) -> Manifest:
     if tested and not fixed:
         return manifest.noting("The fixed-text page is missing, so page 1 trains and page 2 tests, unlike in the paper")
     return manifest
+
+
+def vnondb(listing: Listing) -> Manifest:
+    """`20140603_0004_BCCTC.inkml` (date, writer, text) in any folders; their annotations add gender and handedness."""
+    samples = []
+    for path, match in listing.matching(VNONDB_FILE):
+        labels = dict(re.findall(r"<(Gender|Writing_Hand)>\s*(\w+)", _head(listing, path)))
+        gender, hand = _traits(labels.get("Gender", ""), labels.get("Writing_Hand", ""))
+        samples.append(Sample(path, match["writer"], match["document"], gender=gender, handedness=hand))
+    return Manifest(listing.root, samples)
+
+
+def is_vnondb(listing: Listing) -> bool:
+    """Users date and number their files too, but do not annotate them so."""
+    return any("<Writer_ID>" in _head(listing, path) for path, _ in listing.matching(VNONDB_FILE)[:3])
 
 
 def inkml(listing: Listing) -> Manifest:
