@@ -66,11 +66,16 @@ def gallery():
 
 
 READERS = {
-    **{name: image(name) for name in ("a.png", "a.jpg", "a.tif", "a.bmp", "a.webp", "a.pdf")},
+    **{
+        name: image(name) for name in ("a.png", "a.jpg", "a.tif", "a.bmp", "a.webp", "a.gif", "a.jp2", "a.pgm", "a.pdf")
+    },
     **{name: iam_ondb(name) for name in ("forms.txt", "writers.xml")},
     **{name: bundle(name) for name in ("spec.json", "weights.safetensors")},
-    "lines.txt": iam_boxes, "manifest": manifest, "config": config, "gallery": gallery,
-}  # fmt: skip
+    "lines.txt": iam_boxes,
+    "manifest": manifest,
+    "config": config,
+    "gallery": gallery,
+}
 
 
 @pytest.mark.parametrize("name", READERS)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import TypeVar
 
-from scribal.corpora.manifest import Manifest, documents, grouped
+from scribal.corpora.manifest import Manifest, grouped
 
 SCORED = ("val", "test")
 Samples = TypeVar("Samples", bound=Manifest)
@@ -49,9 +49,12 @@ def _spread(manifest: Manifest, label: str, per: str, values: dict[str, set[str]
 
 def without_copies(manifest: Samples) -> Samples:
     """Find samples with the same points or pixels under two writers or on two sides of a split."""
-    copies = [group for group in grouped(manifest.samples, lambda s: s.content).values() if len(group) > 1]
-    disputed = [s for group in copies if len({s.writer for s in group} - {""}) > 1 for s in group]
-    leaked = [s for group in copies if len({s.split for s in group}) > 1 for s in group if s.split in SCORED]
+    disputed, leaked = [], []
+    for copies in grouped(manifest.samples, lambda sample: sample.content).values():
+        if len({sample.writer for sample in copies} - {""}) > 1:
+            disputed += copies
+        if len({sample.split for sample in copies}) > 1:
+            leaked += [sample for sample in copies if sample.split in SCORED]
     for samples, why in (
         (disputed, "Identical samples under different writers, left out"),
         (leaked, "Samples identical to one in another split, not scored"),
@@ -62,9 +65,10 @@ def without_copies(manifest: Samples) -> Samples:
 
 def without_seen(manifest: Samples, seen: Collection[str]) -> Samples:
     """Keep documents that a pretrained model trained on out of the score. `seen` holds their files' contents."""
-    scored = documents(manifest.split(*SCORED)).values()
+    scored = manifest.split(*SCORED)
+    seen_documents = {sample.document for sample in scored if sample.content in seen}
     return manifest.without(
-        (sample for files in scored if any(file.content in seen for file in files) for sample in files),
+        (sample for sample in scored if sample.document in seen_documents),
         "Documents that the pretrained model trained on, not scored",
         name=lambda sample: sample.document,
     )

@@ -16,13 +16,13 @@ SPELLINGS = {
     "split": {"train": "train training", "val": "val valid validation", "enroll": "enroll enrol", "test": "test"},
     "gender": {"female": "f female", "male": "m male"},
     "handedness": {"left": "l left left-handed", "right": "r right right-handed"},
-    "forged": {"yes": "1 true yes y", "no": "0 false no n"},
+    "forged": {"yes": "1 1.0 true yes y", "no": "0 0.0 false no n"},
 }
 COLUMNS = ("path", "writer", "document", *SPELLINGS)
 _NEAR = 0.75  # difflib's ratio, from which a name may be a typing mistake
 # Near `writer` or `document`, but about something else: `written`, `writer_age`, `document type`.
 _OTHER_MEANING = re.compile(r"written|documented|documentation|(writer|document)[\W_]+(?!(id|name|no|nr|number)\b)\w+")
-_WHOLE_NUMBER = r"([0-9]{1,9})(?:\.0+)?"  # pandas writes 2.0 in a column that has gaps
+_NOTHING = ("", "-", "na", "n/a", "nan", "none", "null")
 _PAGED_ENDINGS = (".tif", ".tiff", ".pdf", ".dcx")
 
 
@@ -44,8 +44,12 @@ def parse_box(text: str) -> Corners | None:
 
 
 def parse_hand_number(text: str) -> int | None:
-    match = re.fullmatch(_WHOLE_NUMBER, text)
-    return int(match[1]) if match else None
+    """A whole number from 0, which pandas writes as 2.0 in a column that has gaps."""
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return int(number) if number.is_integer() and number >= 0 else None
 
 
 def parse_page(text: str) -> int | None:
@@ -83,7 +87,8 @@ def picks(path: Path, rows: Rows, column: str, parse: Callable[[str], Value | No
     """
     values, wrong = {}, []
     for line, row in rows:
-        if text := row.get(column):
+        text = row.get(column, "")
+        if text.lower() not in _NOTHING:
             value = parse(text)
             if value is None:
                 wrong.append(f"line {line} has {column} '{text}'")

@@ -141,7 +141,7 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def _as_meant(row: dict[str, str]) -> dict[str, str]:
-    row = {column: columns.unescaped(cell) for column, cell in row.items()}
+    row = {re.sub(r"^hand\W?number$", "hand_number", name): columns.unescaped(cell) for name, cell in row.items()}
     return row | {"path": row["path"].replace("\\", "/")}
 
 

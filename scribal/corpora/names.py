@@ -4,8 +4,8 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-# What copying from a web page or a word processor leaves in a name: zero-width spaces, soft hyphens, direction marks.
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff\u00ad\u200e\u200f"))
+# What exports and copying leave in a name: NULs, zero-width spaces, soft hyphens, direction marks.
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u2060\ufeff\u00ad\u200e\u200f"))
 
 
 def tidy_name(name: str) -> str:

@@ -23,6 +23,8 @@ _FILLERS = ("pos", "position", "coord", "coordinate", "pen", "is", "id", "no", "
 _SWITCH = dict.fromkeys(("1", "1.0", "true", "yes", "down"), True) | dict.fromkeys(
     ("0", "0.0", "false", "no", "up"), False
 )
+_SPACES = "\u00a0\u202f"  # the no-break spaces that group digits in French and in SI
+_PLAINLY_GROUPED = re.compile(r"-?\d{1,3}([,.])\d{3}(?:(?:\1\d{3})+|(?:\1\d{3})*(?!\1)[,.]\d+)")
 _FILE_NAME = re.compile(r"\w\.[a-z][a-z0-9]{1,4}\b")
 
 
@@ -54,20 +56,35 @@ class Column:
 
     def numbers(self) -> np.ndarray:
         """A decimal comma is read as one, unless it may separate thousands."""
-        if self._grouped_by(","):
-            raise self._ambiguous(",")
-        whole = [cell for cell in self.cells if "." not in cell]
-        # Decimals that all have three places would not stand beside plain hundreds.
-        if any(re.fullmatch(r"-?\d{3}", cell) for cell in whole) and self._grouped_by("."):
-            raise self._ambiguous(".")
+        separator = self._thousands_separator()
+        if not separator:
+            self._check_marks()
+        plain = str.maketrans({",": "."} | dict.fromkeys(separator + _SPACES))
         values = np.empty(len(self.cells))
         for index, cell in enumerate(self.cells):
             try:
-                values[index] = float(cell.replace(",", "."))
+                values[index] = float(cell.translate(plain))
             except ValueError:
-                problem = f"line {self.lines[index]} has {self.name} '{cell}', which is not a number like 1234.5"
-                raise ValueError(problem) from None
+                values[index] = np.nan
+        if not np.isfinite(values).all():
+            index = int(np.isfinite(values).argmin())
+            cell = self.cells[index]
+            raise ValueError(f"line {self.lines[index]} has {self.name} '{cell}', which is not a number like 1234.5")
         return values
+
+    def _thousands_separator(self) -> str:
+        """The mark that a cell such as `1,234.5` or `1.234.567` leaves no doubt about; empty if there is none."""
+        for cell in self.cells:
+            if match := _PLAINLY_GROUPED.fullmatch(cell):
+                return match[1]
+        return ""
+
+    def _check_marks(self) -> None:
+        if self._grouped_by(","):
+            raise self._ambiguous(",")
+        # Decimals that all have three places would not stand beside plain hundreds.
+        if self._grouped_by(".") and any(re.fullmatch(r"-?\d{3}", cell) for cell in self.cells):
+            raise self._ambiguous(".")
 
     def check_scale_against(self, other: "Column") -> None:
         """Where y runs 464, 462 and x 1.003, 1.022, the points in x separate thousands."""

@@ -1,5 +1,6 @@
 """Pen points as CSV: `x` and `y`, and optionally time, pressure, stroke and pen-down columns."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +20,6 @@ def read_pen_csv(path: Path, y_up: bool) -> Ink:
     columns["y"].check_scale_against(columns["x"])
     xy = np.column_stack([x, -y if y_up else y])
     clock = columns["time"].numbers() if "time" in columns else np.zeros(len(xy))
-    if not (np.isfinite(xy).all() and np.isfinite(clock).all()):
-        raise ValueError("it holds a value that is not a finite number")
     seconds = tablet.seconds_from(clock) if clock.any() else None
     rounded = seconds is not None and tablet.is_rounded(seconds)
 
@@ -39,8 +38,10 @@ def _read_columns(path: Path) -> dict[str, Column]:
     with open_table(path, lambda names: "x" in map(meaning_of, names), "columns x and y") as table:
         meanings = {index: meaning for index, name in enumerate(table.header) if (meaning := meaning_of(name))}
         cells: dict[int, list[str]] = {index: [] for index in meanings}
-        lines = []
+        lines: list[int] = []
         for line, record in table.records:
+            if not lines and not any(map(str.isdigit, "".join(record))):
+                continue  # a row of units
             lines.append(line)
             for index, own in cells.items():
                 own.append(record[index])
@@ -54,7 +55,9 @@ def _read_columns(path: Path) -> dict[str, Column]:
 def _pen_down(columns: dict[str, Column]) -> np.ndarray:
     down = np.ones(len(columns["x"].cells), bool)
     if "pressure" in columns:
-        down &= tablet.touching(columns["pressure"].numbers())
+        pressure = columns["pressure"]
+        readings = ["0" if cell.lower() == "nan" else cell for cell in pressure.cells]  # none is taken in the air
+        down &= tablet.touching(replace(pressure, cells=readings).numbers())
     for meaning, in_contact in (("down", True), ("up", False)):
         state = columns[meaning].switches() if meaning in columns else None
         if state is not None and state.any() and not state.all() and not _are_marks(state):

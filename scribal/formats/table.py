@@ -119,5 +119,6 @@ def _below_header(path: Path, records: Records, header: list[str], separator: st
                 raise UnreadableFile(path, f"line {line} has more cells than the header; quote any '{separator}'")
             cells = (cells + [""] * width)[:width]
         repeats_header = cells[0].lower() == header[0] and [cell.lower() for cell in cells] == header
-        if any(cells) and not repeats_header:
+        ends_pasted_block = cells[0] == "```"
+        if any(cells) and not repeats_header and not ends_pasted_block:
             yield line, cells

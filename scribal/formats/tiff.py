@@ -29,6 +29,8 @@ def page_offsets(path: Path, most: int) -> tuple[int, ...]:
 @contextmanager
 def open_page(path: Path, offset: int) -> Iterator[Image.Image]:
     """The image whose directory lies at `offset`, not yet decoded."""
+    if offset > path.stat().st_size:
+        raise EOFError("it is cut short, and its later pages are missing")
     with io.BufferedReader(_StartingAt(path, offset)) as file, TiffImageFile(file) as image:
         yield image
 
@@ -54,19 +56,22 @@ class _StartingAt(io.FileIO):
 
 @lru_cache(64)
 def _index(path: Path, most: int, _stamp: tuple[int, ...]) -> tuple[int, ...]:
-    offsets, sizes, marked = [], [], []
+    offsets, sizes, marked, following = [], [], [], 0
     with TiffImageFile(path) as image, suppress(TypeError):  # CVL's files end in an empty directory
         for _ in islice(ImageSequence.Iterator(image), most):
             tags = image.tag_v2
             marked.append(tags.get(_NEW_SUBFILE_TYPE, 0) & _REDUCED_OR_MASK or tags.get(_OLD_SUBFILE_TYPE) == _REDUCED)
             offsets.append(tags.offset or 0)
             sizes.append(image.size)
+            following = tags.next
     pages = []
     for index, size in enumerate(sizes):
         neighbours = sizes[max(0, index - 1) : index + 2]
         if not marked[index] and not any(_is_thumbnail(size, other) for other in neighbours):
             pages.append(offsets[index])
-    return tuple(pages or offsets[:1])
+    # A file that was cut short gets one more page, which cannot be read, so that the loss is named.
+    lost = [following] if following > path.stat().st_size else []
+    return tuple((pages or offsets[:1]) + lost)
 
 
 def _is_thumbnail(size: tuple[int, int], of: tuple[int, int]) -> bool:

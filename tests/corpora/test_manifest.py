@@ -169,3 +169,8 @@ def test_spellings_of_one_name_are_one_writer():
 @given(st.text())
 def test_a_writers_key_survives_other_spellings(name):
     assert writer_key(name) == writer_key(unicodedata.normalize("NFD", name)) == writer_key(f" {name}\u00a0")
+
+
+def test_numbers_and_gaps_as_pandas_writes_them():
+    text = "path,Hand Number,forged\na.png,1.0,0.0\nb.png,NaN,1.0\n"
+    assert read_manifest(write("m.csv", text)).samples == [Sample("a.png", hand_number=1), Sample("b.png", forged=True)]

@@ -144,3 +144,13 @@ def test_a_long_tiff_is_indexed_once_however_many_threads_read_it(monkeypatch):
         read_page("a.tif", 61)
     frames[5].save("a.tif")
     assert read_page("a.tif")[0, 0] == 5
+
+
+def test_a_tiff_that_was_cut_short_does_not_lose_its_last_pages_silently():
+    noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, (60, 60), np.uint8))
+    noise.save("a.tif", save_all=True, append_images=[noise] * 3, compression="tiff_lzw")
+    whole = Path("a.tif").read_bytes()
+    write("a.tif", whole[: len(whole) * 6 // 10])
+    assert count_pages("a.tif") == 3 and read_page("a.tif", 2).shape == (60, 60)
+    with pytest.raises(UnreadableFile, match="cut short"):
+        read_page("a.tif", 3)

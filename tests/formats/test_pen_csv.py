@@ -137,3 +137,13 @@ def test_too_many_points_are_refused_before_any_is_parsed(name, row, monkeypatch
     monkeypatch.setattr(formats, "MAX_PEN_ROWS", 10)
     with pytest.raises(UnreadableFile, match=r"limit of .* points"):
         read_ink(write(name, row * 11))
+
+
+@pytest.mark.parametrize("x", [("1,000.5", "2,000"), ("1.000,5", "2.000"), ("1\u00a0000,5", "2\u00a0000")])
+def test_thousands_that_leave_no_doubt_are_read(x):
+    assert read_ink(write("a.csv", "x;y\nmm;mm\n{};1\n{};2\n```".format(*x))).xy[:, 0].tolist() == [1000.5, 2000]
+
+
+def test_a_value_that_is_not_finite_names_its_line():
+    with pytest.raises(UnreadableFile, match="line 3 has y 'NaN'"):
+        read_ink(write("a.csv", "x,y\n1,2\n3,NaN\n"))

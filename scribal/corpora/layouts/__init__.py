@@ -110,8 +110,9 @@ def describe_source(path: Path, layout: str | None = None) -> tuple[Kind, str]:
     if not listing.samples:
         raise ScribalError(f"{path} holds no pen files or pages. Give a corpus folder or a manifest.")
     layout = layout or recognise(listing)
-    chinese = layout == "casia" and all("chinese" in m["folder"].lower() for _, m in listing.matching(pen.CASIA_FILE))
-    return kind, "casia-chinese" if chinese else layout
+    if layout == "casia" and all("chinese" in m["folder"].lower() for _, m in listing.matching(pen.CASIA_FILE)):
+        return kind, "casia-chinese"
+    return kind, layout
 
 
 def expected_layout(kind: Kind, layout: str | None) -> str:
