@@ -13,6 +13,7 @@ from scribal.pages.layout import between_rules
 _SHEET_ASPECT = 1.35  # A4 is 1.41 times as high as wide
 # Shares of an IAM form's height: from the rule below its prompt to the one above its name, and to the sheet's foot.
 _CLOSED_FIELD, _OPEN_FIELD = (0.4, 0.8), 0.7
+_LEAST_FIELD = 0.2  # of any form's height; less is the gap between two lines of ruled paper
 _OVERHANG = 1.02  # boxes that reach further below a form were measured on a larger copy
 
 
@@ -22,7 +23,8 @@ def handwritten_part(page: np.ndarray, sample: Sample, path: Path) -> np.ndarray
         left, top, right, bottom = box_in_page(page, sample, path)
         return page[top:bottom, left:right]
     if sample.printed and is_whole_sheet(page):
-        if (written := between_rules(page)) is None or not written.size:
+        written = between_rules(page)
+        if written is None or len(written) < _LEAST_FIELD * len(page):
             raise UnreadableFile(path, "the rules around its printed text were not found; crop it to the handwriting")
         return written
     return page

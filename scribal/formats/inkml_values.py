@@ -41,7 +41,7 @@ def _plain_values(text: str) -> np.ndarray | None:
     """The usual trace, of equally many plain numbers in each point, is read at once."""
     if _PLAIN.fullmatch(text):
         with suppress(ValueError):
-            values = np.array([point.split() for point in text.split(",")], float)
+            values = np.array([point.split() for point in text.strip(", \t\n").split(",")], float)
             return values if values.size else None
     return None
 

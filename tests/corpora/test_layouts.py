@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from samples import iam_xml, line, named_in, page, write
 
+from scribal.corpora.forms import handwritten_part
 from scribal.corpora.layouts import describe_source, find_manifest
+from scribal.corpora.manifest import Sample
 from scribal.corpora.pages import load_pages
 from scribal.corpora.splits import split_for
 from scribal.errors import ScribalError
@@ -180,3 +182,10 @@ def test_both_scripts_are_on_both_sides_of_the_split(root):
     manifest = found("page", *(f"{writer}_{n}.jpg" for writer in (1, 2, 3) for n in (1, 2, 3, 4)), root=root)
     splits = [sample.split for sample in split_for(manifest, "writer").samples]
     assert splits == ["train", "test"] * 4 + ["train", "val"] * 2
+
+
+def test_ruled_paper_among_forms_is_refused_not_cut_to_one_line():
+    sheet = np.full((1300, 900), 230, np.uint8)
+    sheet[40::42, 30:-30] = sheet[41::42, 30:-30] = 0
+    with pytest.raises(ScribalError, match="rules"):
+        handwritten_part(sheet, Sample("a.png", printed=True), Path("a.png"))
