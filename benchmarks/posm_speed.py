@@ -15,7 +15,7 @@ from torch.nn import functional as F
 from benchmarks.timing import DEVICE, Bench, output_of, rates_row
 from experiments.config import load_config
 from experiments.inputs import load_inputs
-from scribal.formats import Documents
+from scribal.corpora.document import as_ink
 from scribal.methods.posm.blstm import TanhBLSTM, step_loop
 from scribal.methods.posm.networks import Classifier, Reconstructor
 from scribal.methods.posm.presets import UNITS
@@ -53,17 +53,18 @@ def finetuning(bench: Bench) -> Iterator[str]:
         ours = bench.training_rate(experiment, "pen", batch, 100_000 // model.chain, "task=writer")
         yield rates_row(f"{name} fine-tuning{bench.label('pen')}, samples", ours, {"step loop": peer})
 
-        lines = [[corpus.read(sample)] for sample in corpus.split("train")[: max(1, round(40 * bench.effort))]]
-        documents = lines if model.chain == 1 else [[np.concatenate([line for (line,) in lines])[:3000]]]
-        votes, model = model.windows(documents, 1).total, model.eval()
+        lines = [as_ink(corpus.read(sample)) for sample in corpus.split("train")[: max(1, round(40 * bench.effort))]]
+        documents = [[line] for line in lines] if model.chain == 1 else [lines[:5]]
+        points = [[line.points() for line in document] for document in documents]
+        votes, model = model.windows(points, 1).total, model.eval()
         with _plainly():
-            peer = votes / bench.seconds(partial(_vote_plainly, model, documents), 3)
+            peer = votes / bench.seconds(partial(_vote_plainly, model, points), 3)
         ours = votes / bench.seconds(partial(model.scores, documents), 3)
         yield rates_row(f"{name} voting at s_test 1{bench.label('pen')}, votes", ours, {"step loop": peer})
 
 
 @torch.no_grad()
-def _vote_plainly(model: Classifier, documents: Documents) -> None:
+def _vote_plainly(model: Classifier, documents: list[list[np.ndarray]]) -> None:
     for windows, rows, _ in model.windows(documents, 1).to(DEVICE).in_order(1024 // model.chain):
         model(windows[rows]).softmax(1).sum(0)
 

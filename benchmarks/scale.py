@@ -15,9 +15,8 @@ from scribal.corpora.synthetic.hand import Hand
 from scribal.corpora.synthetic.rendering import as_inkml
 from scribal.files import write_text
 from scribal.formats.ink import Ink
-from scribal.recognition.descriptors import describe
+from scribal.methods.rootsift import RootSift
 from scribal.recognition.gallery import Entry, Gallery
-from scribal.recognition.scorer import Hands
 
 Command = tuple[object, ...]
 # A process inherits its parent's peak, so a small one starts the command.
@@ -45,7 +44,7 @@ def _gallery(folder: Path, writers: int) -> dict[str, Command]:
     """One real vector with noise stands for each writer, and there is no calibration until `enroll` makes it."""
     folder.mkdir()
     Image.fromarray(page := sheet_as_page(0, 1)).save(folder / "page.png")
-    one, rng = Hands.of([describe([page])]), np.random.default_rng(0)
+    one, rng = RootSift().describe([[page]]), np.random.default_rng(0)
     hands = one[np.zeros(writers, int)]
     hands.vectors[:] += rng.standard_normal(hands.vectors.shape, np.float32) * np.float32(0.003)
     entries = [Entry(f"{n}", f"{n}", {"path": f"{n}"}, f"{n}", {}, bytes(30_000)) for n in range(writers)]

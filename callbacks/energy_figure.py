@@ -31,7 +31,8 @@ class EnergyFigure(PeriodicFigure):
     def draw(self, model: Any) -> Figure:
         model = getattr(model, "encoder", model)
         chosen = list(documents(self.corpus.split("train")).values())[: 1 + _RIVALS]
-        pages, size, rng = [self.corpus.read(files[0]) for files in chosen], model.patch_size, np.random.default_rng(0)
+        pages = [model.prepare(self.corpus.read(files[0])) for files in chosen]
+        size, rng = model.patch_size, np.random.default_rng(0)
         frames, device = [model.frame(page) for page in pages], next(model.parameters()).device
         corners = [rng.choice(ink_points(frame, size), (2, self.patches)) for frame in frames]
         views = np.stack([cut(frame, points, size) for frame, points in zip(frames, corners, strict=True)], axis=1)

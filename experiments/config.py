@@ -1,36 +1,33 @@
 """Builds a config: the schema, then the shipped experiment, then the user's YAML, then `key=value`."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import Field, asdict, fields, is_dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, cast
 
 import yaml
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from experiments.schema import SCHEMAS, Config
+from experiments.schema import Config
+from experiments.schema.fitted import fitted_schema
 from scribal.errors import ScribalError, suggest
+from scribal.methods.registry import entry_for, names
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("configs").glob("*.yaml"))}
 
 
-def load_config(name_or_yaml: str, overrides: Sequence[str] = ()) -> Config:
-    if name_or_yaml not in SHIPPED and not name_or_yaml.lower().endswith((".yaml", ".yml")):
-        raise ScribalError(f"There is no experiment '{name_or_yaml}'. {suggest(name_or_yaml, SHIPPED)}")
-    own = dict(flattened(read_yaml(SHIPPED.get(name_or_yaml) or Path(name_or_yaml).expanduser())))
-    if (name := str(own.get("experiment"))) not in SHIPPED:
-        raise ScribalError(
-            f"{name_or_yaml} needs a line 'experiment: NAME' naming one of {', '.join(SHIPPED)}. "
-            + (suggest(name, SHIPPED) if "experiment" in own else "")
-        )
-    shipped = dict(flattened(read_yaml(SHIPPED[name])))
-    schema = SCHEMAS[shipped["recipe"]]
+def load_config(name_or_yaml: str, overrides: Sequence[str] = (), inherited: Mapping[str, Any] | None = None) -> Config:
+    """`inherited` values, by dotted key, come before the user's own."""
+    name, own = _experiment_and_keys(name_or_yaml)
+    shipped = dict(flattened(read_yaml(SHIPPED[name]))) if name in SHIPPED else {"experiment": name}
+    schema = schema_of(name)
     known = {path: field for path, field, _ in keys_of(schema())}
-    values = shipped | own | dict(_parse_override(text, known) for text in overrides)
-    if (values["experiment"], values["recipe"]) != (name, shipped["recipe"]):
-        raise ScribalError("'experiment' and 'recipe' cannot be changed. Name the other experiment instead.")
+    values = {**shipped, **(inherited or {}), **own, **dict(_parse_override(text, known) for text in overrides)}
+    if values["experiment"] != name:
+        raise ScribalError("'experiment' cannot be changed. Name the other experiment instead.")
     tree = OmegaConf.structured(schema)
     try:
         for path, value in values.items():
@@ -44,9 +41,35 @@ def load_config(name_or_yaml: str, overrides: Sequence[str] = ()) -> Config:
         raise ScribalError(f"{error.full_key}: {str(error).splitlines()[0]}. See --help for its type.") from error
     for path, field, value in keys_of(config):
         _check_value(path, field, value)
-    config.on_command_line = frozenset(text.partition("=")[0] for text in overrides)
+    config.on_command_line = frozenset(map(override_key, overrides))
+    config.given = config.on_command_line | own.keys()
     config.check()
     return config
+
+
+def schema_of(name: str) -> type[Config]:
+    entry = entry_for(name)
+    return resolve_name(entry.training.schema) if entry.training else fitted_schema(entry)
+
+
+def override_key(text: str) -> str:
+    """The key of `key=value` or `--key=value`."""
+    return text.partition("=")[0].removeprefix("--")
+
+
+def _experiment_and_keys(name_or_yaml: str) -> tuple[str, dict[str, Any]]:
+    if name_or_yaml in names():
+        return name_or_yaml, {}
+    if not name_or_yaml.lower().endswith((".yaml", ".yml")):
+        raise ScribalError(f"There is no experiment '{name_or_yaml}'. {suggest(name_or_yaml, names())}")
+    own = dict(flattened(read_yaml(Path(name_or_yaml).expanduser())))
+    own.pop("recipe", None)  # the config.yaml of a format 1 run folder has it
+    if (name := str(own.get("experiment"))) not in names():
+        raise ScribalError(
+            f"{name_or_yaml} needs a line 'experiment: NAME' naming one of {', '.join(names())}. "
+            + (suggest(name, names()) if "experiment" in own else "")
+        )
+    return name, own
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -59,8 +82,19 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return cast(dict[str, Any], content)
 
 
-def to_yaml(config: Config) -> str:
-    return OmegaConf.to_yaml(asdict(config))
+def to_yaml(config: Config, shareable: bool = False) -> str:
+    return OmegaConf.to_yaml(without_paths(asdict(config)) if shareable else asdict(config))
+
+
+def without_paths(value: Any) -> Any:
+    """With only the last part of each absolute path, for what may be shared: paths show users' names and habits."""
+    if isinstance(value, dict):
+        return {key: without_paths(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [without_paths(inner) for inner in value]
+    if isinstance(value, str) and (Path(value).is_absolute() or value.startswith(("~", ".."))):
+        return Path(value).name
+    return value
 
 
 def flattened(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -82,10 +116,15 @@ def keys_of(section: Any, prefix: str = "") -> Iterator[tuple[str, Field[Any], A
 
 
 def _parse_override(text: str, known: dict[str, Field[Any]]) -> tuple[str, Any]:
-    path, _, value = text.partition("=")
+    path, value = override_key(text), text.partition("=")[2]
     if not value or path.startswith("-"):
         raise ScribalError(f"'{text}' is not of the form key=value. To unset a key, write key=null.")
-    if path in known and known[path].type in (str, str | None) and value != "null":
+    if value in ("null", "None"):  # a W&B sweep writes the second
+        return path, None
+    if path == "data.path":
+        is_list = value.startswith("[") and value.endswith("]") and not Path(value).exists()
+        return path, [item.strip(" '\"") for item in value[1:-1].split(",")] if is_list else value
+    if path in known and known[path].type in (str, str | None):
         return path, value  # YAML would read a folder called 010 as 8, and one called 'no' as False
     try:
         return path, cast(dict[str, Any], OmegaConf.to_container(OmegaConf.from_dotlist([f"value={value}"])))["value"]

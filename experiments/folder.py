@@ -1,54 +1,83 @@
-"""A run's folder: its name, who may write to it, and whether it is finished."""
+"""A run's folder: its name, who may write to it, and how far the run has got."""
 
 import json
-import platform
-import re
 import shutil
-import subprocess
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
 from experiments.config import flattened, to_yaml
-from experiments.inputs import Inputs
+from experiments.identity import Identity, decisive, software
 from experiments.schema import Config
 from scribal.errors import ScribalError
 from scribal.files import digest, remove_drafts, write_json, write_text
 
-# These say where things are, not what is computed; the inputs count by their content.
-_INCIDENTAL = ("run.", "wandb.", "data.path", "model.pretrained", "trainer.enable_progress_bar")
+FORMAT_VERSION = 2
+RECORD = "run.json"
+_RESULTS = ("metrics.json", "report.html", "predictions.csv", "scores.npz")
+_OURS = (*_RESULTS, "config.yaml", "last.ckpt", "model", "figures")
 
 
 class RunFolder:
-    def __init__(self, config: Config, inputs: Inputs) -> None:
-        self.config = config
-        self.identity = {key: value for key, value in flattened(asdict(config)) if not key.startswith(_INCIDENTAL)}
-        self.identity["data"] = inputs.corpus.fingerprint()
-        self.identity["model.pretrained"] = inputs.pretrained and inputs.pretrained.digest
-        name = f"{config.experiment}-{digest(sorted(self.identity.items()))[:8]}"
-        self.path = Path(config.run.dir or Path(config.run.root, name)).expanduser()
-        self.checkpoint, self.metrics = self.path / "last.ckpt", self.path / "metrics.json"
-        self.report, self.bundle, self._record = self.path / "report.html", self.path / "model", self.path / "run.json"
-        self._refuse_other_run()
+    def __init__(self, path: Path, config: Config, identity: Identity) -> None:
+        self.path, self.config, self.identity = path, config, identity
+        self.checkpoint, self.metrics = path / "last.ckpt", path / "metrics.json"
+        self.report, self.bundle = path / "report.html", path / "model"
+
+    @classmethod
+    def of(cls, config: Config, identity: Identity, prefix: str | None = None) -> Self:
+        """`run.dir`, unless it holds something else, or else a name that follows from the identity."""
+        name = f"{prefix or config.experiment}-{digest(sorted(identity.items()))[:8]}"
+        folder = cls(Path(config.run.dir or Path(config.run.root, name)).expanduser(), config, identity)
+        folder._refuse_other_run()
+        return folder
+
+    @property
+    def trained(self) -> bool:
+        """Whether its model is as trained as the config asks."""
+        if not self.metrics.exists():  # it is written last
+            return False
+        steps = read_json(self.metrics).get("train/steps")
+        return steps is None or steps >= (self.config.run.extend_to or 0)
 
     @property
     def finished(self) -> bool:
-        return self.metrics.exists()  # it is written last
+        """Whether it has also been evaluated as the config asks."""
+        if not self.trained:
+            return False
+        record = self.record()
+        done = record.get("evaluation", record["identity"])  # format 1 had these keys in the identity
+        unset = dict(flattened(asdict(type(self.config.evaluation)()), "evaluation."))
+        return all(done.get(key, unset[key]) == value for key, value in self.evaluation_keys().items())
+
+    def evaluation_keys(self) -> dict[str, Any]:
+        return dict(flattened(asdict(self.config.evaluation), "evaluation."))
 
     def record(self) -> dict[str, Any]:
-        try:
-            return json.loads(self._record.read_bytes())
-        except (OSError, ValueError) as error:
-            raise ScribalError(f"Cannot read {self._record} ({error}). Choose another run.dir.") from error
+        return read_json(self.path / RECORD)
 
     def add_to_record(self, **facts: Any) -> None:
-        write_json(self._record, self.record() | facts)
+        write_json(self.path / RECORD, self.record() | facts)
+
+    def keep_earlier_results(self) -> None:
+        """Copies them to `earlier/1`, `earlier/2` and so on, before new ones take their place."""
+        if not self.metrics.exists():
+            return
+        earlier = self.path / "earlier" / str(1 + len(list(self.path.glob("earlier/*"))))
+        try:
+            earlier.mkdir(parents=True)
+            for name in (*_RESULTS, RECORD):
+                if (self.path / name).exists():
+                    shutil.copy2(self.path / name, earlier)
+            for name in ("predictions.csv", "scores.npz"):  # the new evaluation may have none
+                (self.path / name).unlink(missing_ok=True)
+        except OSError as error:
+            raise ScribalError(f"Cannot write {earlier}: {error.strerror}. Free some space.") from error
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -64,44 +93,31 @@ class RunFolder:
             raise ScribalError(f"Cannot write to {self.path}: {error.strerror}. Choose another run.dir.") from error
         try:
             remove_drafts(self.checkpoint)  # a killed attempt's
-            if not self._record.exists():
-                write_json(self._record, {"identity": self.identity, "wandb_id": uuid.uuid4().hex[:12], **_software()})
+            if not (self.path / RECORD).exists():
+                record = {"format": FORMAT_VERSION, "identity": self.identity, "wandb_id": uuid.uuid4().hex[:12]}
+                write_json(self.path / RECORD, record | software())
             write_text(self.path / "config.yaml", to_yaml(self.config))
             yield
         finally:
             lock.release()
 
     def _refuse_other_run(self) -> None:
-        ours = ("config.yaml", "metrics.json", "report.html", "predictions.csv", "last.ckpt", "model", "figures")
-        present = [name for name in ours if (self.path / name).exists()]
-        if self._record.exists():
-            before = self.record().get("identity", {})
-            if changed := [key for key in before | self.identity if before.get(key) != self.identity.get(key)]:
+        if (self.path / RECORD).exists():
+            record = self.record()
+            before = decisive(record.get("identity", {}))
+            keys = before | self.identity if "format" in record else before or self.identity
+            if changed := [key for key in keys if before.get(key) != self.identity.get(key)]:
                 raise ScribalError(f"{self.path} holds a run with other {', '.join(changed)}. Choose another run.dir.")
-        elif present:
+            if "format" not in record:
+                raise ScribalError(f"{self.path} holds a run with other keys. Choose another run.dir.")
+        elif present := [name for name in _OURS if (self.path / name).exists()]:
             raise ScribalError(
                 f"{self.path} already holds {present[0]}, which is not this run's. Choose another run.dir."
             )
 
 
-def _software() -> dict[str, Any]:
-    needs = (re.split(r"[^\w.-]", line)[0] for line in metadata.requires("scribal") or () if ";" not in line)
-    versions = {"python": platform.python_version()} | {name: _version(name) for name in ("scribal", *needs)}
-    return {"commit": _commit(), "versions": versions}
-
-
-def _version(package: str) -> str | None:
+def read_json(path: Path) -> dict[str, Any]:
     try:
-        return metadata.version(package)
-    except metadata.PackageNotFoundError:  # another build of it may stand in, as for OpenCV
-        return None
-
-
-def _commit() -> str | None:
-    """Of the checkout, or the one that pip installed from. A wheel has only its version."""
-    source = Path(__file__).parents[1]
-    if (source / ".git").exists() and shutil.which("git"):
-        command = ["git", "describe", "--always", "--dirty"]
-        return subprocess.run(command, cwd=source, capture_output=True, text=True).stdout.strip() or None
-    origin = json.loads(metadata.distribution("scribal").read_text("direct_url.json") or "{}")
-    return origin.get("vcs_info", {}).get("commit_id")
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise ScribalError(f"Cannot read {path} ({error}). Name a run's folder, or restore the file.") from error

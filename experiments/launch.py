@@ -3,50 +3,49 @@
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from lightning import Trainer, seed_everything
-
-from callbacks.figures import PeriodicFigure
-from callbacks.health import Health
-from callbacks.history import History
-from callbacks.stop_and_save import StopAndSave
 from experiments.config import to_yaml
-from experiments.folder import RunFolder
+from experiments.first_format import first_format_run
+from experiments.folder import RunFolder, read_json
+from experiments.identity import code_digest, identity_of, software
 from experiments.inputs import Inputs, load_inputs
-from experiments.plan import Outcome, Plan
+from experiments.outcome import Outcome
 from experiments.pretraining import find_pretraining, matching_pretraining
-from experiments.ranks import end_with_parent, launcher_keys
-from experiments.recipes import RECIPES
-from experiments.results import write_results
+from experiments.results import recorded_training, training_record, write_results
 from experiments.schema import Config
+from experiments.scoring import evaluate
 from experiments.tracking import Tracker
-from experiments.trainer import build_trainer, check_trainer
 from scribal.allocator import keep_freed_memory
 from scribal.errors import ScribalError
+from scribal.methods.base import Method
+from scribal.methods.registry import entry_for
 from scribal.recognition.bundle import WEIGHTS, load_bundle, save_bundle
-from scribal.reports.figure import curves_figure
+from scribal.reports.tsne import tsne_figure
+
+# `experiments.training` is imported only where a method takes gradient steps: Lightning takes seconds to load.
 
 
 def execute(config: Config) -> Path:
     """Under DDP every rank runs this. Only rank 0 writes, and it evaluates alone, so each item counts once."""
-    if settled := launcher_keys():
-        config = replace(config, trainer=settled | config.trainer)
-    end_with_parent(bare := check_trainer(config.trainer))
-    leads = bare.is_global_zero
-    if config.model.pretrained == "auto":
-        config = replace(config, model=replace(config.model, pretrained=str(_pretrain_if_needed(config))))
-    inputs = load_inputs(config)
-    folder = RunFolder(config, inputs)
-    if not folder.finished:
+    leads = True
+    if entry_for(config.experiment).trains:
+        from experiments.training import join_ranks
+
+        config, leads = join_ranks(config)
+    inputs, folder = locate(_with_pretraining(config))
+    if folder.finished:
         if leads:
-            print(f"{config.experiment}, from {config.model.pretrained or 'scratch'}, in {folder.path}", flush=True)
+            _say_finished(folder)
+    else:
+        if leads:
+            print(_opening_line(folder), flush=True)
             print("".join(f"note: {note}\n" for note in inputs.corpus.notes), end="", file=sys.stderr)
-        _train_and_report(config, inputs, folder)
-    elif leads:
-        print(f"{folder.path} is already finished.")
+        _carry_out(inputs, folder, leads)
     if leads:
         print(*folder.record()["summary"], f"Model: {folder.bundle}", f"Report: {folder.report}", sep="\n", flush=True)
     return folder.path
@@ -54,65 +53,126 @@ def execute(config: Config) -> Path:
 
 def execute_among_others(config: Config) -> Path:
     """For callers with several runs. Lightning starts ranks by repeating the command, so DDP needs one for each."""
-    if check_trainer(config.trainer).world_size == 1:
+    if not entry_for(config.experiment).trains:
         return execute(config)
-    if launcher_keys():
-        raise ScribalError(f"Under torchrun or srun, start {config.experiment} as a command of its own first.")
+    from experiments.training import needs_own_command
+
+    if not needs_own_command(config):
+        return execute(config)
+    config = _with_pretraining(config)
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "config.yaml")
         path.write_text(to_yaml(config), encoding="utf-8")
         if status := subprocess.call([sys.executable, "-m", "experiments.run", str(path)]):
             raise SystemExit(status)
-    return RunFolder(config, load_inputs(config)).path
+    return locate(config)[1].path
 
 
-def _pretrain_if_needed(config: Config) -> Path:
-    wanted = matching_pretraining(config)
-    return find_pretraining(wanted) or execute_among_others(wanted) / "model"
+def locate(config: Config) -> tuple[Inputs, RunFolder]:
+    """A run's inputs and its folder, which need not exist yet."""
+    if found := first_format_run(config):
+        return found
+    inputs = load_inputs(config)
+    return inputs, RunFolder.of(config, identity_of(config, inputs))
 
 
-def _train_and_report(config: Config, inputs: Inputs, folder: RunFolder) -> None:
+def score_and_report(method: Method, inputs: Inputs, folder: RunFolder, tracker: Tracker, training: Outcome) -> None:
+    """`training` is what was measured while the model was made."""
+    outcome = evaluate(method, inputs.corpus, folder.config)
+    outcome.add(training)
+    if not any(figure.name == "tsne" for figure in outcome.figures):
+        outcome.figures.append(tsne_figure(method, inputs.corpus))
+    tracker.record(outcome)
+    folder.keep_earlier_results()
+    folder.add_to_record(evaluation=folder.evaluation_keys(), training=training_record(training), **software())
+    write_results(folder, inputs, outcome)
+
+
+def claim(folder: RunFolder, stack: ExitStack, tracker: Tracker) -> None:
+    """Locks the folder and starts tracking, until the stack closes."""
+    stack.enter_context(folder.claimed())
+    stack.callback(lambda: tracker.finish(succeeded=folder.finished))
+    tracker.start(folder.path, folder.record()["wandb_id"])
+
+
+def on_device(method: Method, config: Config) -> Method:
+    """A stored network on the device that `trainer.accelerator` names."""
+    if entry_for(method.name).trains:
+        from experiments.training import move_to_device
+
+        move_to_device(method, config)
+    return method
+
+
+def _carry_out(inputs: Inputs, folder: RunFolder, leads: bool) -> None:
     keep_freed_memory()
-    seed_everything(config.seed, verbose=False)
-    tracker = Tracker(config)
-    plan = RECIPES[config.recipe](config, inputs, tracker.publish)
-    history = History(show_progress=config.trainer.get("enable_progress_bar", True))
-    health = Health()
-    saver = StopAndSave(folder.checkpoint, config.run.checkpoint_every, health.check)
-    options = config.trainer | {"default_root_dir": folder.path}
-    trainer = build_trainer(options, [history, health, *plan.callbacks, saver], plan.data.validates)
+    config, tracker = folder.config, Tracker(folder.config)
     with ExitStack() as stack:
-        if trainer.is_global_zero:
-            stack.enter_context(folder.claimed())
-            stack.callback(lambda: tracker.finish(succeeded=folder.finished))
-            tracker.start(folder.path, folder.record()["wandb_id"])
-            trainer.logger = tracker.logger
-        resume = folder.checkpoint if folder.checkpoint.exists() else None
-        trainer.fit(plan.objective, datamodule=plan.data, ckpt_path=resume, weights_only=True)
-        if trainer.is_global_zero:
-            outcome = _export_and_evaluate(config, inputs, folder, plan, trainer)
-            batches = trainer.global_step * trainer.accumulate_grad_batches * trainer.world_size
-            outcome.figures.append(curves_figure(history.curves))
-            outcome.metrics |= {
-                "train/loss": history.curves["train/loss"][-1][1],
-                "train/steps": trainer.global_step,
-                "train/seconds": history.seconds,
-                "train/samples_per_second": batches * config.data.batch_size / history.seconds,
-                "model_megabytes": (folder.bundle / WEIGHTS).stat().st_size / 1e6,
-                "resumed_from_step": saver.resumed_from_step,
-            }
-            tracker.record(outcome, trainer.global_step)
-            write_results(folder, config, inputs, outcome)
+        if not folder.trained:
+            make = _train if entry_for(config.experiment).trains else _fit
+            if made := make(inputs, folder, tracker, lambda: claim(folder, stack, tracker)):
+                score_and_report(made[0], inputs, folder, tracker, made[1])
+        elif leads:  # only the evaluation has changed
+            claim(folder, stack, tracker)
+            method = on_device(load_bundle(folder.bundle).model, config)
+            score_and_report(method, inputs, folder, tracker, recorded_training(folder))
 
 
-def _export_and_evaluate(config: Config, inputs: Inputs, folder: RunFolder, plan: Plan, trainer: Trainer) -> Outcome:
+def _train(
+    inputs: Inputs, folder: RunFolder, tracker: Tracker, claim_folder: Callable[[], None]
+) -> tuple[Method, Outcome] | None:
+    from experiments.training import train
+
+    if (trained := train(folder.config, inputs, folder, tracker, claim_folder)) is None:
+        return None
+    exported = on_device(_exported(trained.method, inputs.trained_on, folder, trained.outcome), folder.config)
+    trained.outcome.add(trained.assess(exported))
+    return exported, trained.outcome
+
+
+def _fit(inputs: Inputs, folder: RunFolder, _: Tracker, claim_folder: Callable[[], None]) -> tuple[Method, Outcome]:
+    claim_folder()
+    method, start = entry_for(folder.config.experiment).load()(**asdict(folder.config.model)), time.perf_counter()
+    if not method.needs_fitting:
+        return _exported(method, frozenset(), folder, outcome := Outcome()), outcome
+    if not (training := inputs.corpus.split("train")):
+        raise ScribalError(f"{method.name} is fitted on the train split, which is empty. Give data that has one.")
+    method.fit(replace(inputs.corpus, samples=training))
+    outcome = Outcome({"train/seconds": time.perf_counter() - start})
+    return _exported(method, inputs.trained_on, folder, outcome), outcome
+
+
+def _exported(method: Method, trained_on: frozenset[str], folder: RunFolder, outcome: Outcome) -> Method:
+    """The method as users will load it."""
+    provenance = {"identity": folder.identity, **software(), "synthetic": not folder.config.data.path}
+    save_bundle(folder.bundle, method, provenance | {"steps": outcome.metrics.get("train/steps", 0)}, trained_on)
+    outcome.metrics["model_megabytes"] = (folder.bundle / WEIGHTS).stat().st_size / 1e6
+    return load_bundle(folder.bundle).model
+
+
+def _with_pretraining(config: Config) -> Config:
+    """`model.pretrained=auto` as a bundle's folder, after running the pretraining if need be."""
+    if config.pretrained != "auto":
+        return config
+    wanted = matching_pretraining(config)
+    bundle = find_pretraining(wanted) or execute_among_others(wanted) / "model"
+    return config.changed(model=replace(config.model, pretrained=str(bundle)))
+
+
+def _opening_line(folder: RunFolder) -> str:
+    config = folder.config
+    if folder.trained:
+        return f"{config.experiment} in {folder.path} is trained already, and is evaluated anew."
+    start = f", from {config.pretrained or 'scratch'}," if entry_for(config.experiment).trains else ""
+    return f"{config.experiment}{start} in {folder.path}"
+
+
+def _say_finished(folder: RunFolder) -> None:
     record = folder.record()
-    provenance = {name: record[name] for name in ("identity", "commit", "versions")}
-    provenance |= {"steps": trainer.global_step, "synthetic": not config.data.path}
-    plan.objective.to(trainer.strategy.root_device).eval()
-    plan.finish()
-    save_bundle(folder.bundle, plan.objective.model, provenance, inputs.trained_on)
-    model = load_bundle(folder.bundle).model.to(trainer.strategy.root_device)
-    outcome = plan.evaluate(model)
-    outcome.figures += [callback.draw(model) for callback in plan.callbacks if isinstance(callback, PeriodicFigure)]
-    return outcome
+    print(f"{folder.path} is already finished.")
+    if record.get("code") != code_digest():
+        print(
+            f"Its figures come from other code ({record.get('commit') or 'an installed copy'}). "
+            f"To score its model with this code, run `python -m experiments.evaluate {folder.path}`."
+        )
+    Tracker(folder.config).answer_sweep(folder.path, read_json(folder.metrics))

@@ -1,14 +1,14 @@
 """What a recipe hands over, and what comes of it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from lightning import Callback
 
 from datamodules.seeded import SeededDataModule
+from experiments.outcome import Outcome
 from lightning_modules.base import Objective
-from scribal.corpora.manifest import Note
 from scribal.errors import ScribalError
 from scribal.recognition.bundle import Bundle
 from scribal.reports.figure import Figure
@@ -16,21 +16,12 @@ from scribal.reports.figure import Figure
 Publish = Callable[[Figure, int], None]
 
 
-@dataclass
-class Outcome:
-    metrics: dict[str, float] = field(default_factory=dict)
-    headlines: list[str] = field(default_factory=list)
-    predictions: list[tuple[str, str, str, str, float]] | None = None  # of test items
-    figures: list[Figure] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
-
-
 @dataclass(frozen=True)
 class Plan:
     objective: Objective
     data: SeededDataModule
     callbacks: Sequence[Callback]
-    evaluate: Callable[[Any], Outcome]  # given the model as users will load it
+    evaluate: Callable[[Any], Outcome] = lambda _: Outcome()  # the recipe's own figures of the exported model
     finish: Callable[[], None] = lambda: None  # what is left to fit once the last step is taken
 
 

@@ -1,82 +1,197 @@
 """The evaluation that every experiment shares, as metrics, headlines, predictions and figures."""
 
-from functools import cache, partial
-from typing import Any
+import time
 
 import numpy as np
 
-from experiments.plan import Outcome
-from experiments.schema import Config
-from scribal.corpora.checks import reference_split, without_unanswerable
+from experiments.outcome import Outcome
+from experiments.robustness import damage_metrics, stress_outcome
+from experiments.schema.common import Config, Evaluation, PageEvaluation
+from experiments.schema.posm import PosmPretrainConfig
 from scribal.corpora.corpus import Corpus
-from scribal.corpora.manifest import Note, documents, evenly
-from scribal.evaluation.candidates import Candidates
-from scribal.evaluation.identification import Answers, answer, metrics_for_trait, writer_metrics
-from scribal.evaluation.stress import AMOUNTS, STRESSES, top1_under
-from scribal.reports.evaluation_figures import confusions_figure, det_figure, ink_figure
+from scribal.corpora.manifest import Note, documents
+from scribal.encoding.embeddings import MAIN_HEAD
+from scribal.evaluation.casework import clustering_metrics, open_set_metrics
+from scribal.evaluation.folds import cross_validated
+from scribal.evaluation.identification import Answers, Candidates, metrics_for_trait, writer_metrics
+from scribal.evaluation.items import Described
+from scribal.evaluation.protocol import Trial, one_stream, protocol_of, scored_samples
+from scribal.evaluation.retrieval import ranking, search
+from scribal.methods.base import Method
+from scribal.reports.evaluation_figures import confusions_figure, det_figure
+from scribal.scoring.reranking import reranked
+
+Metrics = dict[str, float]
+_MOST_RERANKED = 10_000  # documents; re-ranking holds several square matrices
 
 
-def score_held_out(model: Any, corpus: Corpus, config: Config, in_depth: bool = True) -> Outcome:
-    """`in_depth` adds retrieval, and the stress table and figures of `test`, or else of `val`."""
-    task, outcome = config.target() or "writer", Outcome(predictions=[] if getattr(model, "labels", None) else None)
-    held_out, in_depth = documents(corpus.split(*config.evaluation.splits)), in_depth and task == "writer"
-    corpus = without_unanswerable(corpus, task)
-    if unscored := held_out.keys() - documents(corpus.samples):
-        outcome.notes.append(
-            Note("Documents with no writer to be matched against, not scored", tuple(sorted(unscored)))
-        )
+def evaluate(method: Method, corpus: Corpus, config: Config) -> Outcome:
+    outcome = Outcome()
+    if isinstance(config, PosmPretrainConfig):
+        from experiments.reconstruction import reconstruction_outcome  # it needs torch, which others do without
 
-    candidates_in = cache(partial(Candidates, model, corpus, task=task))
-    splits = [split for split in ("test", "val") if split in config.evaluation.splits and corpus.split(split)]
-    for split in splits:
-        candidates = candidates_in(reference_split(corpus, split) if task == "writer" else "train")
-        answers = answer(candidates, corpus, split, retrieves=in_depth)
-        for level in answers:
-            outcome.metrics |= _metrics(level, split, corpus, task)
-            if split == "test" and outcome.predictions is not None:
-                outcome.predictions += level.rows()
-        outcome.headlines.append(_headline(answers[0], split, corpus, task, outcome.metrics))
-        if in_depth and split == splits[0] and len(candidates.names) > 1:
-            outcome.figures += filter(None, [det_figure(answers, split), confusions_figure(answers, candidates, split)])
-            if count := config.evaluation.stress_documents:
-                _stress(outcome, candidates, answers[0], split, count)
+        outcome.add(reconstruction_outcome(method, corpus, config))
+    outcome.add(score_held_out(method, corpus, config.evaluation, config.target() or "writer"))
     return outcome
 
 
-def _metrics(answers: Answers, split: str, corpus: Corpus, task: str) -> dict[str, float]:
-    if task != "writer":
-        scopes = {split: metrics_for_trait(answers, corpus, task)}
-    else:
-        scopes, known = {split: writer_metrics(answers)}, _taught(answers, corpus)[answers.truth]
-        if known.any() and not known.all():
-            scopes[f"{split}_known"] = writer_metrics(answers.only(known))
-            scopes[f"{split}_unseen"] = writer_metrics(answers.only(~known))
-    return {f"{scope}/{answers.level}/{name}": value for scope, own in scopes.items() for name, value in own.items()}
+def score_held_out(method: Method, corpus: Corpus, options: Evaluation, task: str = "writer") -> Outcome:
+    """Scores the splits of `options`. The stress table and the figures are of `test`, or else of `val`."""
+    trial, outcome = Trial(method, corpus, task), Outcome()
+    wanted = [split for split in ("test", "val") if split in options.splits]
+    splits: list[str] = [split for split in wanted if protocol_of(corpus, split, task)]
+    scored = documents(sample for split in splits for sample in scored_samples(corpus, split, task))
+    if unscored := documents(corpus.split(*wanted)).keys() - scored:
+        outcome.notes.append(Note("Documents with nothing to be matched against, not scored", tuple(sorted(unscored))))
+    if not splits:
+        return outcome
 
-
-def _taught(answers: Answers, corpus: Corpus) -> np.ndarray:
-    """Which of the candidates training saw."""
-    return np.isin(answers.candidates, list({sample.writer for sample in corpus.split("train")}))
-
-
-def _headline(answers: Answers, split: str, corpus: Corpus, task: str, metrics: dict[str, float]) -> str:
-    count, right = len(answers.items), metrics[f"{split}/document/top1"]
-    line = f"{split.capitalize()}: {right:.2%} right, {round(count * (1 - right))} of {count} documents wrong"
+    start = time.perf_counter()
+    files = sum(len(trial.held_out(split)["file"]) for split in splits)
+    outcome.metrics["files_per_second"] = files / (time.perf_counter() - start)
+    for split in splits:
+        if task != "writer":
+            outcome.add(_traits(trial, split))
+            continue
+        if protocol_of(corpus, split) == "retrieval":
+            outcome.add(_retrieval(trial, split))
+        else:
+            outcome.add(_identification(trial, split, draws=split == splits[0]))
+        if isinstance(options, PageEvaluation):
+            outcome.metrics |= damage_metrics(trial, split, options)
+        if split == splits[0] and options.stress_documents:
+            outcome.add(stress_outcome(trial, split, options.stress_documents))
     if task == "writer":
-        line, unseen = f"{line}, among {len(answers.candidates)} writers", (~_taught(answers, corpus)).sum()
-        return f"{line}, {unseen} unseen in training." if unseen else f"{line}."
-    balanced, baseline = (metrics[f"{split}/document/{name}"] for name in ("balanced_accuracy", "majority_baseline"))
-    return f"{line}; balanced accuracy {balanced:.2%}, majority baseline {baseline:.2%}."
+        outcome.add(_whole_corpus_protocols(trial, splits, options))
+    return outcome
 
 
-def _stress(outcome: Outcome, candidates: Candidates, answers: Answers, split: str, count: int) -> None:
-    rows, kind = evenly(range(len(answers.items)), count), candidates.model.kind
-    top1 = partial(top1_under, candidates, [answers.items[row] for row in rows])
-    unchanged = float((answers.scores[rows].argmax(1) == answers.truth[rows]).mean())
-    table = {"unchanged": unchanged} | {name: top1(change, doing=name) for name, change in STRESSES[kind].items()}
-    curve = {amount: top1(change, doing="Less ink") for amount, change in AMOUNTS[kind].items()}
-    curve |= {1: unchanged} if kind == "page" else {}
-    outcome.metrics |= {f"{split}/stress/{name}/top1": value for name, value in table.items()}
-    outcome.metrics |= {f"{split}/ink/{amount:g}/top1": value for amount, value in curve.items()}
-    outcome.metrics[f"{split}/stress_documents"] = len(rows)
-    outcome.figures.append(ink_figure(curve, kind, split, len(rows)))
+def _identification(trial: Trial, split: str, draws: bool) -> Outcome:
+    outcome, levels, known = Outcome(), trial.held_out(split), trial.known(split)
+    answers = {level: Answers.of(trial.candidates(split), queries) for level, queries in levels.items()}
+    trained_writers = [sample.writer for sample in trial.corpus.split("train")]
+    taught = np.isin(answers["document"].candidates, trained_writers)
+    for level, own in answers.items():
+        outcome.metrics |= _prefixed(f"{split}/{level}", writer_metrics(own))
+        if (seen := taught[own.truth]).any() and not seen.all():
+            outcome.metrics |= _prefixed(f"{split}_known/{level}", writer_metrics(own.only(seen)))
+            outcome.metrics |= _prefixed(f"{split}_unseen/{level}", writer_metrics(own.only(~seen)))
+        # Documents search the known ones too, since a split may hold just one of each writer's.
+        searched = Described.joined([levels[level], known]) if level == "document" else levels[level]
+        found = search(trial.backend(split), levels[level], searched).metrics()
+        outcome.metrics |= _prefixed(f"{split}/{level}", {key: found[key] for key in found if key.startswith("map")})
+
+    for variant, candidates in _other_candidates(trial, split).items():
+        outcome.metrics |= _by_level(f"{split}_{variant}", candidates, levels)
+    for stream, columns in trial.method.stream_columns().items():
+        backend = trial.method.backend().fit(one_stream(known, columns).embeddings, known.writers)
+        alone = {level: one_stream(queries, columns) for level, queries in levels.items()}
+        outcome.metrics |= _by_level(f"{split}_stream_{stream}", backend, alone)
+
+    unseen = f", {(~taught).sum()} unseen in training" if not taught.all() else ""
+    outcome.headlines.append(f"{_tally(answers['document'], split)}, among {len(taught)} writers{unseen}.")
+    if split == "test":
+        outcome.add(_test_answers(answers))
+    if draws and len(taught) > 1:
+        confusions = confusions_figure(answers, known.items, lambda item: item.parts(trial.corpus), split)
+        outcome.figures += [det_figure(answers, split), *([confusions] if confusions else [])]
+    return outcome
+
+
+def _other_candidates(trial: Trial, split: str) -> dict[str, Candidates]:
+    """Beside a classifier's own answers: its other heads', and those that a gallery made with it would give."""
+    if not trial.uses_classes(split):
+        return {}
+    heads = trial.held_out(split)["document"].embeddings.votes.keys() - {MAIN_HEAD}
+    return {head: trial.candidates(split, head) for head in heads} | {"enrolled": trial.backend(split)}
+
+
+def _retrieval(trial: Trial, split: str) -> Outcome:
+    levels, backend = trial.held_out(split), trial.backend(split)
+    pile = levels["document"]
+    matrices = {"scores": backend.pair_scores(pile.embeddings, pile.embeddings)}
+    outcome = Outcome(_prefixed(f"{split}/retrieval", ranking(matrices["scores"], pile, pile).metrics()))
+    if len(pile) <= _MOST_RERANKED:
+        matrices["reranked"] = reranked(matrices["scores"])
+        outcome.metrics |= _prefixed(f"{split}/reranked", ranking(matrices["reranked"], pile, pile).metrics())
+    if len(files := levels["file"]) > len(pile):
+        outcome.metrics |= _prefixed(f"{split}/file_retrieval", search(backend, files, files).metrics())
+    for stream, columns in trial.method.stream_columns().items():
+        alone = one_stream(pile, columns)
+        found = search(trial.method.backend().fit(alone.embeddings, alone.documents), alone, alone)
+        outcome.metrics |= _prefixed(f"{split}_stream_{stream}/retrieval", found.metrics())
+
+    top1, mean_precision = (outcome.metrics[f"{split}/retrieval/{name}"] for name in ("top1", "map"))
+    outcome.headlines.append(
+        f"{split.capitalize()}: each of {len(pile)} documents by {len(set(pile.writers))} unseen writers searches "
+        f"the others; top-1 {top1:.2%}, mAP {mean_precision:.2%}."
+    )
+    if split == "test":
+        outcome.scores = matrices | {"rows": pile.documents, "columns": pile.documents, "writers": pile.writers}
+    return outcome
+
+
+def _traits(trial: Trial, split: str) -> Outcome:
+    outcome = Outcome()
+    training_labels = [label for sample in trial.corpus.split("train") if (label := getattr(sample, trial.task))]
+    levels = trial.held_out(split)
+    answers = {level: Answers.of(trial.candidates(split), queries, trial.task) for level, queries in levels.items()}
+    for level, own in answers.items():
+        outcome.metrics |= _prefixed(f"{split}/{level}", metrics_for_trait(own, training_labels))
+    balanced = outcome.metrics[f"{split}/document/balanced_accuracy"]
+    baseline = outcome.metrics[f"{split}/document/majority_baseline"]
+    tally = _tally(answers["document"], split)
+    outcome.headlines.append(f"{tally}; balanced accuracy {balanced:.2%}, majority baseline {baseline:.2%}.")
+    if split == "test":
+        outcome.add(_test_answers(answers))
+    return outcome
+
+
+def _whole_corpus_protocols(trial: Trial, splits: list[str], options: Evaluation) -> Outcome:
+    """These deal the documents out anew, so they leave out what a fitted method has learnt from."""
+    if not (options.open_set or options.clustering or options.folds):
+        return Outcome()
+    method, outcome = trial.method, Outcome()
+    pile = trial.all_documents(splits)
+    if method.needs_fitting:
+        pile = pile[np.array([item.files[0].split != "train" for item in pile.items])]
+    results = {}
+    if options.open_set:
+        results["open_set"] = open_set_metrics(method, pile)
+    if options.clustering:
+        results["clustering"] = clustering_metrics(method, pile)
+    if options.folds:
+        results["folds"] = cross_validated(method, pile, options.folds)
+    for protocol, metrics in results.items():
+        outcome.metrics |= _prefixed(f"{splits[0]}/{protocol}", metrics)
+        if not metrics:
+            outcome.notes.append(Note(f"evaluation.{protocol} needs more writers with two or more documents"))
+    return outcome
+
+
+def _test_answers(answers: dict[str, Answers]) -> Outcome:
+    whole = answers["document"]
+    scores = {
+        "scores": whole.scores,
+        "rows": np.array([item.id for item in whole.items]),
+        "columns": np.array(whole.candidates),
+        "writers": np.array([item.writer for item in whole.items]),
+        "truth": whole.truth,
+    }
+    return Outcome(predictions=[(level, *row) for level, own in answers.items() for row in own.rows()], scores=scores)
+
+
+def _tally(answers: Answers, split: str) -> str:
+    right = answers.right
+    return f"{split.capitalize()}: {right.mean():.2%} right, {(~right).sum()} of {len(right)} documents wrong"
+
+
+def _by_level(scope: str, candidates: Candidates, levels: dict[str, Described]) -> Metrics:
+    metrics: Metrics = {}
+    for level, queries in levels.items():
+        metrics |= _prefixed(f"{scope}/{level}", writer_metrics(Answers.of(candidates, queries)))
+    return metrics
+
+
+def _prefixed(scope: str, metrics: Metrics) -> Metrics:
+    return {f"{scope}/{name}": value for name, value in metrics.items()}

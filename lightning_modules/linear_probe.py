@@ -12,7 +12,9 @@ class LinearProbe(Objective):
     def measure(self, batch: tuple[Tensor, Tensor]) -> dict[str, Tensor]:
         vectors, labels = batch
         heads = self.model.main, self.model.plain
-        main, plain = (head.linear(own).float() for head, own in zip(heads, self.model.apart(vectors), strict=True))
+        main, plain = (
+            head.linear(own).float() for head, own in zip(heads, self.model.split_heads(vectors), strict=True)
+        )
         return {
             "loss": F.cross_entropy(main, labels) + F.cross_entropy(plain, labels),
             "accuracy": (main.argmax(1) == labels).float().mean(),

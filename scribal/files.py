@@ -18,11 +18,16 @@ from scribal.errors import ScribalError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a sibling path to write to; it becomes `path` only if the block succeeds."""
+def replacing(path: Path, private: bool = False) -> Iterator[Path]:
+    """Yield a sibling path to write to; it becomes `path` only if the block succeeds.
+
+    Only its owner may read a `private` draft, or a new file made from one. A file that exists keeps its permissions.
+    """
     draft = path.with_name(f".draft-{uuid.uuid4().hex[:8]}.{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if private:
+            draft.touch(0o600)
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
@@ -80,6 +85,9 @@ def cache_folder() -> Path:
     folder = Path(os.environ.get("SCRIBAL_CACHE") or user_cache_path("scribal")).expanduser()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if folder.stat().st_mode & 0o077:
+            with suppress(PermissionError):  # a shared folder is someone else's, and our files in it are private
+                folder.chmod(0o700)
     except OSError as error:
         raise ScribalError(f"Cannot create {folder}: {error.strerror}. Set SCRIBAL_CACHE to another folder.") from error
     return folder

@@ -1,6 +1,5 @@
 # Our best for pages: a network on crops of ink, joined with the training-free features
 experiment: page_embedding
-recipe: page_embedding
 data:
   batch_size: 96
 optimizer:

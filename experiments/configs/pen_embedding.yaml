@@ -1,6 +1,5 @@
 # Our best for pen files: a network on short crops, joined with the training-free features
 experiment: pen_embedding
-recipe: pen_embedding
 data:
   batch_size: 96
   augment: 1.5

@@ -1,6 +1,5 @@
 # The writer's gender: POSM's best classifier for it (Table 4)
 experiment: posm_gender
-recipe: posm_finetune
 task: gender
 data:
   batch_size: 32

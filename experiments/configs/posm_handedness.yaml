@@ -1,6 +1,5 @@
 # The writer's hand: POSM's best classifier for it (Table 5)
 experiment: posm_handedness
-recipe: posm_finetune
 task: handedness
 data:
   batch_size: 32

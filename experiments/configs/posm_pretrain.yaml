@@ -1,6 +1,5 @@
 # POSM's pretraining: redraw masked windows of pen points
 experiment: posm_pretrain
-recipe: posm_pretrain
 model:
   encoder: full.x.y
 optimizer:

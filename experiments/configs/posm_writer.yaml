@@ -1,7 +1,6 @@
 # Who wrote it: POSM's best writer classifier (Table 3), with a wider head
 # The paper's own setting: model.head_width=null model.trainable=second model.voting=probability
 experiment: posm_writer
-recipe: posm_finetune
 task: writer
 data:
   s_test: 4

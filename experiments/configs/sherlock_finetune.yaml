@@ -1,6 +1,5 @@
 # Who wrote it: a linear layer on SherlockNet's frozen backbone
 experiment: sherlock_finetune
-recipe: sherlock_finetune
 optimizer:
   learning_rate: 0.0005
 trainer:

@@ -1,6 +1,5 @@
 # SherlockNet's pretraining: tell pages apart by patches of their ink, with no labels
 experiment: sherlock_pretrain
-recipe: sherlock_pretrain
 data:
   batch_size: 64
 augment:

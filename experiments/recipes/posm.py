@@ -1,7 +1,6 @@
 """POSM: pretraining by reconstruction, then a classifier on the first layers."""
 
 from dataclasses import asdict
-from functools import partial
 
 import torch
 
@@ -9,9 +8,8 @@ from callbacks.figures import ReconstructionFigure
 from callbacks.tsne import TSNE
 from datamodules.stroke_windows import LabelledWindows, MaskedWindows
 from experiments.inputs import Inputs
-from experiments.plan import Outcome, Plan, Publish, inherited
+from experiments.plan import Plan, Publish, inherited
 from experiments.schema.posm import PosmFinetuneConfig, PosmPretrainConfig
-from experiments.scoring import score_held_out
 from lightning_modules.base import Optimiser
 from lightning_modules.classification import Classification
 from lightning_modules.reconstruction import Reconstruction
@@ -19,12 +17,10 @@ from scribal.corpora.checks import reference_split
 from scribal.corpora.corpus import Corpus
 from scribal.corpora.manifest import documents
 from scribal.errors import ScribalError
-from scribal.evaluation.reconstruction import reconstruct
 from scribal.methods.posm.masking import Masking
 from scribal.methods.posm.networks import Classifier, Reconstructor, WindowNetwork
 from scribal.methods.posm.windows import Windows
-
-SCORED_WINDOWS = 30_000
+from scribal.methods.registry import entry_for
 
 
 def pretrain(config: PosmPretrainConfig, inputs: Inputs, publish: Publish) -> Plan:
@@ -33,22 +29,10 @@ def pretrain(config: PosmPretrainConfig, inputs: Inputs, publish: Publish) -> Pl
     if inputs.pretrained:
         if inputs.pretrained.model.settings != model.settings:
             raise ScribalError(f"model.pretrained must be a posm_pretrain bundle with the settings {model.settings}.")
-        model.load_state_dict(inputs.pretrained.model.state_dict())
+        model.load_state(inputs.pretrained.model.state())
+        model.train()
     masking = Masking(data.mask_fraction, data.mask_probability)
     windows = {split: _windows(model, corpus, split, data.shift) for split in ("train", "val") if corpus.split(split)}
-
-    def evaluate(trained: Reconstructor) -> Outcome:
-        outcome = score_held_out(trained, corpus, config)
-        for split in filter(corpus.split, sorted(config.evaluation.splits, reverse=True)):
-            source = _windows(trained, corpus, split, data.shift)
-            errors = reconstruct(trained, source, masking, min(SCORED_WINDOWS, 3 * source.total)).metrics()
-            outcome.metrics |= {f"{split}/{name}": value for name, value in errors.items()}
-            outcome.headlines.insert(
-                0,
-                f"{split.capitalize()}: mean squared error on masked values {errors['masked_mse']:.4f}; "
-                f"linear interpolation has {errors['interpolation_mse']:.4f}.",
-            )
-        return outcome
 
     every, shown = config.run.figures_every, "val" if "val" in windows else "train"
     return Plan(
@@ -58,7 +42,6 @@ def pretrain(config: PosmPretrainConfig, inputs: Inputs, publish: Publish) -> Pl
             ReconstructionFigure(_windows(model, corpus, shown, data.shift), masking, publish, every),
             TSNE(corpus, publish, every),
         ],
-        evaluate,
     )
 
 
@@ -78,16 +61,18 @@ def finetune(config: PosmFinetuneConfig, inputs: Inputs, publish: Publish) -> Pl
         Classification(model, Optimiser(**asdict(config.optimizer)), config.model.label_smoothing),
         LabelledWindows(windows, targets, data.batch_size, config.seed),
         [TSNE(corpus, publish, config.run.figures_every)],
-        partial(score_held_out, corpus=corpus, config=config),
     )
 
 
 def _classifier(config: PosmFinetuneConfig, inputs: Inputs, labels: list[str]) -> Classifier:
     wanted, source = config.model, inputs.pretrained.model if inputs.pretrained else None
     shape = inherited(wanted, inputs.pretrained, ("encoder", "window"))
+    assert source is None or isinstance(source, WindowNetwork)
     if source and wanted.n_layers > len(source.encoder):
         raise ScribalError(f"model.n_layers is {wanted.n_layers}, but the bundle has {len(source.encoder)} layers.")
-    model = Classifier(
+    classifier = entry_for(config.experiment).load()
+    assert issubclass(classifier, Classifier)
+    model = classifier(
         labels, wanted.classifier, n_layers=wanted.n_layers, head_width=wanted.head_width,
         shift=config.data.s_test, voting=wanted.voting, **shape,
     )  # fmt: skip
@@ -97,4 +82,4 @@ def _classifier(config: PosmFinetuneConfig, inputs: Inputs, labels: list[str]) -
 
 
 def _windows(model: WindowNetwork, corpus: Corpus, split: str, shift: int) -> Windows:
-    return model.windows(([corpus.read(f) for f in files] for files in documents(corpus.split(split)).values()), shift)
+    return model.windows(([model.prepare(corpus.read(f)) for f in files] for files in corpus.documents(split)), shift)

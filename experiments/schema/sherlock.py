@@ -2,21 +2,16 @@
 
 from dataclasses import dataclass, field
 
-from experiments.schema.common import LABELLED_HELP, PRETRAINED_HELP, Config, Data, Evaluation, key
+from experiments.schema.common import LABELLED_HELP, PRETRAINED_HELP, Config, Corruption, PageEvaluation, key
 from scribal.errors import ScribalError
 from scribal.methods.sherlock.presets import BACKBONES, OBJECTIVES, POOLINGS
 
 
 @dataclass
-class PageData(Data):
+class PageData(Corruption):
     scale: float | None = key(
         None, "pages are resized by this; unset: to strokes of about 2.3 pixels", low=0.02, high=4
     )
-    fha: str = key("none", "the paper's page construction", choices=("none", "splice", "crop"))
-    fha_pages: int = key(4, "spliced pages for each writer and split", low=1)
-    fha_lines: int = key(5, "lines on a spliced or cropped page", low=1)
-    damage: float = key(0.0, "share of every page to damage", low=0, high=1)
-    corruption_seed: int = key(0, "for splicing, damage and forgery", low=0)
 
 
 @dataclass
@@ -71,6 +66,7 @@ class SherlockPretrainConfig(Config):
     model: PretrainModel = field(default_factory=PretrainModel)
     augment: Augment = field(default_factory=Augment)
     matching: Matching = field(default_factory=Matching)
+    evaluation: PageEvaluation = field(default_factory=PageEvaluation)
 
     def check(self) -> None:
         model = self.model
@@ -84,8 +80,6 @@ class SherlockPretrainConfig(Config):
 @dataclass
 class FinetuneData(PageData):
     labelled_documents: int | None = key(None, LABELLED_HELP, low=1)
-    forgery: float = key(0.0, "share of the labelled documents to replace with a similar hand's", low=0, high=0.9)
-    forgers: str | None = key(None, "a corpus that the forgeries come from; unset: other writers' training pages")
 
 
 @dataclass
@@ -97,12 +91,6 @@ class FinetuneModel:
     patches: int = key(4096, "most patches read from one file", low=1)
     pooling: str = key("vlad", "of the patches' features", choices=POOLINGS)
     whitening: bool = key(True, "before the linear layer, fitted on the training pages")
-
-
-@dataclass
-class PageEvaluation(Evaluation):
-    damage: list[float] = key([], "also score with each of these shares of the pages damaged", low=0.01, high=1)
-    damage_seeds: int = key(1, "how many seeds each of those is averaged over", low=1)
 
 
 @dataclass

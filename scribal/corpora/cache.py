@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 from typing import TypeVar
@@ -9,54 +10,85 @@ from typing import TypeVar
 import h5py
 import numpy as np
 from filelock import FileLock
-from tqdm import tqdm
 
 from scribal.errors import ScribalError, UnreadableFile
 from scribal.files import cache_folder, digest, remove_drafts, replacing
+from scribal.progress import progress
 from scribal.threads import threaded_map
 
 Item = TypeVar("Item")
-VERSION = 1  # raise it when anything that is cached would come out differently
+VERSION = 2  # raise it when anything that is cached would come out differently
 _MOST_BYTES_IN_MEMORY = 512 << 20
 _ITEMS_AT_ONCE = 32
+
+
+@dataclass(frozen=True)
+class _Row:
+    array: np.ndarray
+    content: str  # a digest; empty if it failed
+    failure: str | None
 
 
 class ArrayCache:
     """A large cache is read one 2-D array at a time, so memory does not grow with the corpus."""
 
     def __init__(self, path: Path) -> None:
-        file = h5py.File(path, locking=False)  # a finished file is replaced, never changed
-        self._values, self._shapes = file["values"], file["shapes"][:].tolist()
+        self._file = h5py.File(path, locking=False)  # a finished file is replaced, never changed
+        try:
+            self._values, self._shapes = self._file["values"], self._file["shapes"][:].tolist()
+            index = json.loads(self._file["index"][()])
+            self.stamps: list[str] = index["stamps"]
+            self.contents: list[str] = index["contents"]
+            self.failures: list[str | None] = index["failures"]
+        except BaseException:
+            self.close()
+            raise
         self._offsets = [0, *accumulate(rows * columns for rows, columns in self._shapes)]
-        index = json.loads(file["index"][()])
-        self.stamp: str = index["stamp"]
-        self.contents: list[str] = index["contents"]
-        self.failures: list[str | None] = index["failures"]
         if self._values.nbytes <= _MOST_BYTES_IN_MEMORY:
             self._values = self._values[:]
             self._values.flags.writeable = False
+            self.close()
 
     def __getitem__(self, row: int) -> np.ndarray:
         return self._values[self._offsets[row] : self._offsets[row + 1]].reshape(self._shapes[row])
 
+    def close(self) -> None:
+        self._file.close()
+
 
 def cached(
     name: str,
-    stamp: str,
+    stamps: Sequence[str],
     items: Sequence[Item],
     make: Callable[[Item], tuple[np.ndarray, str]],
     doing: str,
     threads: int,
 ) -> ArrayCache:
-    """The cache called `name`, built anew unless it has this `stamp`. `make` gives an array and its content digest."""
-    path, stamp = cache_folder() / f"{name}.h5", digest(VERSION, stamp)
+    """The cache called `name`. `make` gives an item's array and content digest, and runs only where a stamp is new."""
+    path = cache_folder() / f"{digest(VERSION, name)}.h5"
     try:
         with FileLock(path.with_suffix(".lock")):
-            if (cache := _open(path)) and cache.stamp == stamp:
-                return cache
+            old = _open(path)
+            if old and old.stamps == list(stamps):
+                return old
+            old_rows = {stamp: row for row, stamp in enumerate(old.stamps)} if old else {}
+
+            def row_of(number: int) -> _Row:
+                if old and (row := old_rows.get(stamps[number])) is not None:
+                    return _Row(old[row], old.contents[row], old.failures[row])
+                try:
+                    return _Row(*make(items[number]), None)
+                except UnreadableFile as error:
+                    return _Row(np.empty((0, 0), np.uint8), "", error.reason)
+
             remove_drafts(path)  # a killed builder's
-            with replacing(path) as draft, draft.open("wb+") as stream, h5py.File(stream, "w") as file:
-                _fill(file, stamp, items, make, doing, threads)
+            with replacing(path, private=True) as draft:
+                try:
+                    with draft.open("wb+") as stream, h5py.File(stream, "w") as file:
+                        _fill(file, stamps, row_of, doing, threads)
+                finally:
+                    if old:
+                        old.close()  # Windows refuses to replace an open file
             return ArrayCache(path)
     except OSError as error:
         raise ScribalError(f"Cannot use {path}: {error}. Set SCRIBAL_CACHE to a folder that you can write.") from error
@@ -69,39 +101,25 @@ def _open(path: Path) -> ArrayCache | None:
         return None
 
 
-def _fill(
-    file: h5py.File,
-    stamp: str,
-    items: Sequence[Item],
-    make: Callable[[Item], tuple[np.ndarray, str]],
-    doing: str,
-    threads: int,
-) -> None:
-    def attempt(item: Item) -> tuple[np.ndarray, str, str | None]:
-        try:
-            return *make(item), None
-        except UnreadableFile as error:
-            return np.empty((0, 0), np.uint8), "", error.reason
-
+def _fill(file: h5py.File, stamps: Sequence[str], row_of: Callable[[int], _Row], doing: str, threads: int) -> None:
     shapes, contents, failures = [], [], []
-    with threaded_map(threads) as each, tqdm(None, doing, len(items), unit="file", delay=1, mininterval=1) as progress:
-        for start in range(0, len(items), _ITEMS_AT_ONCE):
-            made = list(each(attempt, items[start : start + _ITEMS_AT_ONCE]))
-            _append(file, np.concatenate([array.ravel() for array, _, _ in made]))
-            for array, content, failure in made:
-                shapes.append(array.shape)
-                contents.append(content)
-                failures.append(failure)
-            progress.update(len(made))
+    with threaded_map(threads) as each:
+        for start in progress(range(0, len(stamps), _ITEMS_AT_ONCE), doing):
+            rows = list(each(row_of, range(len(stamps))[start : start + _ITEMS_AT_ONCE]))
+            _append(file, [row.array.ravel() for row in rows if row.array.size])
+            shapes += [row.array.shape for row in rows]
+            contents += [row.content for row in rows]
+            failures += [row.failure for row in rows]
     if "values" not in file:
         file["values"] = np.empty(0)
     file["shapes"] = np.array(shapes, np.int64).reshape(-1, 2)
-    file["index"] = json.dumps({"stamp": stamp, "contents": contents, "failures": failures})
+    file["index"] = json.dumps({"stamps": list(stamps), "contents": contents, "failures": failures})
 
 
-def _append(file: h5py.File, block: np.ndarray) -> None:
-    if not block.size:
+def _append(file: h5py.File, arrays: Sequence[np.ndarray]) -> None:
+    if not arrays:
         return
+    block = np.concatenate(arrays)
     if "values" not in file:
         file.create_dataset("values", (0,), block.dtype, maxshape=(None,), chunks=(1 << 16,))
     values = file["values"]

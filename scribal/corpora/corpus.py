@@ -1,73 +1,108 @@
-"""A corpus: a split manifest whose files have been read into the cache and checked."""
+"""A corpus: a split manifest whose files have been read, hashed and checked."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from scribal.corpora.cache import cached
 from scribal.corpora.checks import without_copies
-from scribal.corpora.manifest import Manifest, Sample, id_order
+from scribal.corpora.document import Document, Part, as_ink, as_page, part_digest
+from scribal.corpora.loader import as_document, load_part
+from scribal.corpora.manifest import Manifest, Sample, documents, id_order
+from scribal.errors import UnreadableFile
 from scribal.files import digest
-from scribal.formats import read_ink
-from scribal.formats.ink import X, Y
+from scribal.formats import Kind
+from scribal.formats.ink import Ink
 from scribal.threads import MOST_THREADS
 
-Decoder = Callable[[Path, Sample], tuple[np.ndarray, str]]
+_LONGEST_CHECKED_SIDE = 1600  # pixels; a page is reduced to this to see whether it is blank
 
 
 @dataclass(frozen=True)
 class Corpus(Manifest):
-    read: Callable[[Sample], np.ndarray] = None  # type: ignore[assignment]
+    read: Callable[[Sample], Part] = field(kw_only=True)  # the part as `load_part` gives it
     unreadable: int = 0
+
+    def document(self, files: Sequence[Sample]) -> Document:
+        return as_document(files, [self.read(file) for file in files])
+
+    def documents(self, *splits: str) -> list[list[Sample]]:
+        """The files of each document in these splits."""
+        return list(documents(self.split(*splits)).values())
 
     def fingerprint(self) -> str:
         """Stands for the data, its labels and its split, wherever the files lie."""
         return digest([(s.content, s.writer, s.document, s.split, s.gender, s.handedness) for s in self.samples])
 
 
-def decode_pen(path: Path, _sample: Sample) -> tuple[np.ndarray, str]:
-    """A copy that was moved on the tablet or given a new clock has the same content digest."""
-    points = read_ink(path).points()
-    return points, digest((points[:, [X, Y]] - points[0, [X, Y]]).tobytes())
-
-
-def load_corpus(manifest: Manifest, decode: Decoder, variant: str, threads: int = 1) -> Corpus:
-    """Decode each file once, and again when any changes. `variant` names the decoder and its settings."""
+def load_corpus(manifest: Manifest, kind: Kind) -> Corpus:
+    """Each file is hashed once, and again when it changes. Pen points are cached too; pages are read when wanted."""
     root = manifest.root.resolve()
-    samples = sorted(manifest.samples, key=lambda sample: id_order(sample.path))
+    samples = sorted(manifest.samples, key=lambda sample: id_order(sample.id))
+
+    def decode(sample: Sample) -> tuple[np.ndarray, str]:
+        part = load_part(root, sample, kind)
+        if kind == "pen":
+            return _as_table(as_ink(part)), part_digest(part)
+        _refuse_blank(as_page(part), root / sample.path)
+        return np.empty((0, 0)), part_digest(part)
+
+    places = [(s.path, s.page, s.box, s.printed) for s in samples]
     cache = cached(
-        name=digest(str(root), variant, [sample.path for sample in samples]),
-        stamp=digest([(_file_stamp(root, sample.path), sample.box, sample.printed) for sample in samples]),
+        name=digest(str(root), kind, [sample.id for sample in samples]),
+        stamps=[digest(place, _file_stamp(root, place[0])) for place in places],
         items=samples,
-        make=lambda sample: decode(root / sample.path, sample),
+        make=decode,
         doing="Reading",
-        threads=threads,
+        threads=1 if kind == "pen" else MOST_THREADS,
     )
-    rows = {sample.path: row for row, sample in enumerate(samples)}
-    failures = [f"{s.path}: {failure}" for s, failure in zip(samples, cache.failures, strict=True) if failure]
-    corpus = Corpus(
-        root,
-        [replace(sample, content=content) for sample, content in zip(samples, cache.contents, strict=True) if content],
-        manifest.notes,
-        read=lambda sample: cache[rows[sample.path]],
-        unreadable=len(failures),
-    )
+    rows = {sample.id: row for row, sample in enumerate(samples)}
+
+    def read(sample: Sample) -> Part:
+        return _from_table(cache[rows[sample.id]]) if kind == "pen" else load_part(root, sample, kind)
+
+    failures = [f"{s.id}: {failure}" for s, failure in zip(samples, cache.failures, strict=True) if failure]
+    readable = [replace(s, content=content) for s, content in zip(samples, cache.contents, strict=True) if content]
+    corpus = Corpus(root, readable, manifest.notes, read=read, unreadable=len(failures))
     return without_copies(corpus.noting("Unreadable files, skipped", failures) if failures else corpus)
 
 
 def derived_arrays(
-    corpus: Corpus, samples: list[Sample], derive: Callable[[np.ndarray], np.ndarray], variant: str
+    corpus: Corpus, samples: list[Sample], derive: Callable[[Part], np.ndarray], variant: str
 ) -> Callable[[Sample], np.ndarray]:
-    """`derive` of each sample's array, computed once. `variant` names everything else that it depends on."""
-    name = digest(variant, [sample.content for sample in samples])
+    """`derive` of each sample's part, computed once. `variant` names everything else that it depends on."""
+    contents = [sample.content for sample in samples]
     cache = cached(
-        name, name, samples, lambda sample: (derive(corpus.read(sample)), sample.content), "Preparing", MOST_THREADS
+        name=digest(variant, contents),
+        stamps=contents,
+        items=samples,
+        make=lambda sample: (derive(corpus.read(sample)), sample.content),
+        doing="Preparing",
+        threads=MOST_THREADS,
     )
     rows = {sample: row for row, sample in enumerate(samples)}
     return lambda sample: cache[rows[sample]]
+
+
+def _as_table(ink: Ink) -> np.ndarray:
+    seconds = np.full(len(ink.xy), np.nan) if ink.seconds is None else ink.seconds
+    return np.column_stack([ink.xy, seconds, ink.starts_stroke]).astype(np.float64, copy=False)
+
+
+def _from_table(table: np.ndarray) -> Ink:
+    xy, seconds, starts_stroke = table[:, :2], table[:, 2], table[:, 3] > 0
+    return Ink(xy, None if np.isnan(seconds[0]) else seconds, starts_stroke)
+
+
+def _refuse_blank(page: np.ndarray, path: Path) -> None:
+    from scribal.pages.ink import stroke_width, with_dark_ink  # pen files do without OpenCV, which is slow to import
+    from scribal.pages.scale import rescaled
+
+    if stroke_width(with_dark_ink(rescaled(page, min(1, _LONGEST_CHECKED_SIDE / max(page.shape))))) is None:
+        raise UnreadableFile(path, "no handwriting was found on it")
 
 
 def _file_stamp(root: Path, path: str) -> tuple[int, ...]:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from scribal.corpora.corpus import Corpus
+from scribal.corpora.document import as_page
 from scribal.corpora.manifest import SPELLINGS, Sample, documents
 from scribal.errors import ScribalError
 from scribal.files import digest
@@ -24,8 +25,8 @@ def damaged(corpus: Corpus, share: float, seed: int, splits: Collection[str] = S
 
     def read(sample: Sample) -> np.ndarray:
         if sample not in sources:
-            return corpus.read(sample)
-        return damage(corpus.read(sources[sample]), share, np.random.default_rng(int(sample.content, 16)))
+            return as_page(corpus.read(sample))
+        return damage(as_page(corpus.read(sources[sample])), share, np.random.default_rng(int(sample.content, 16)))
 
     samples = [changed.get(sample, sample) for sample in corpus.samples]
     return replace(corpus, samples=samples, read=read).noting(f"{share:.0%} of each page was damaged on purpose")
@@ -44,10 +45,10 @@ def forged(corpus: Corpus, share: float, seed: int, outsiders: Corpus | None = N
     if not (donors := list(documents(offered).values())):
         raise ScribalError("data.forgers has no writer who is not in the corpus. Give another, or unset it.")
     hands = np.array([files[0].writer or files[0].document for files in donors])
-    styles = np.stack([_style(source.read(files[0])) for files in donors])
+    styles = np.stack([_style(as_page(source.read(files[0]))) for files in donors])
     fakes: dict[Sample, Sample] = {}
     for label, *_ in victims:
-        distances = np.square((styles - _style(corpus.read(label))) / (styles.std(0) + 1e-9)).sum(1)
+        distances = np.square((styles - _style(as_page(corpus.read(label)))) / (styles.std(0) + 1e-9)).sum(1)
         nearest = [hand for hand in dict.fromkeys(hands[distances.argsort()]) if hand != label.writer]
         donor = donors[rng.choice(np.flatnonzero(hands == rng.choice(nearest[:_SIMILAR_HANDS])))]
         for number, file in enumerate(donor):

@@ -1,10 +1,11 @@
-"""From many local features to one vector: pooling, then whitening."""
+"""Pooling and whitening as torch layers, for methods that keep them among their weights."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from scribal.encoding.whitening import matrix_root, shrinkage_of, shrunk
+from scribal.encoding.pooling import matrix_root
+from scribal.encoding.whitening import shrinkage_of, shrunk
 
 WHITENING_RANK = 1024  # directions beyond these are weak, and are left as they are
 
@@ -41,7 +42,7 @@ class CovariancePooling(nn.Module):
         nn.init.eye_(self.projection)
 
     def fit(self, local: Tensor) -> None:
-        self.projection.copy_(torch.linalg.eigh((local.T @ local).double())[1][:, -self.axes :])
+        self.projection.copy_(torch.linalg.eigh((local.T @ local).cpu().double())[1][:, -self.axes :].float())
 
     def sums(self, local: Tensor) -> Tensor:
         points = local @ self.projection
@@ -67,8 +68,9 @@ class Vlad(nn.Module):
 
         self.mean.copy_(local.mean(0))
         centred, axes = local - self.mean, self.projection.shape[1]
-        variances, directions = torch.linalg.eigh((centred.T @ centred).double() / len(local))
-        self.projection.copy_(directions[:, -axes:] / (variances[-axes:] + 1e-6 * variances[-1] + 1e-12).sqrt())
+        variances, directions = torch.linalg.eigh((centred.T @ centred).cpu().double() / len(local))
+        deviations = (variances[-axes:] + 1e-6 * variances[-1] + 1e-12).sqrt()
+        self.projection.copy_((directions[:, -axes:] / deviations).float())
         points = self._project(local).repeat(-(-len(self.codebook) // len(local)), 1).cpu().numpy()
         centres = MiniBatchKMeans(len(self.codebook), n_init=1, random_state=0).fit(points).cluster_centers_
         self.codebook.copy_(torch.from_numpy(centres))

@@ -1,93 +1,83 @@
-"""Name the writer, gender or hand of each held-out item, and measure how well that went."""
+"""Closed-set identification: name the writer, gender or hand of each held-out item, and measure how well that went."""
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 
-from scribal.corpora.corpus import Corpus
-from scribal.evaluation.candidates import Candidates
-from scribal.evaluation.intervals import equal_error_interval, mean_interval
-from scribal.evaluation.items import LEVELS, Item, documents_of, in_batches, items_at
+from scribal.encoding.embeddings import MAIN_HEAD, Embeddings
+from scribal.evaluation.intervals import equal_error_interval, mean_with_interval
+from scribal.evaluation.items import Described, Item
 from scribal.evaluation.metrics import equal_error_rate, error_rates, ranks, trait_metrics
-from scribal.recognition.memory import remembering
+
+
+class Candidates(Protocol):
+    """A fitted back end, or a model's own classes."""
+
+    @property
+    def writers(self) -> list[str]: ...
+
+    def scores(self, queries: Embeddings) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class ClassVotes:
+    """One of a model's classifiers, which answers for its training labels only."""
+
+    writers: list[str]
+    head: str = MAIN_HEAD
+
+    def scores(self, queries: Embeddings) -> np.ndarray:
+        return queries.votes[self.head]
 
 
 @dataclass(frozen=True)
 class Answers:
-    """The scores of one split's items at one level."""
+    """The scores of some items."""
 
-    level: str
     items: list[Item]
     candidates: list[str]
-    scores: np.ndarray
-    truth: np.ndarray
-    precisions: np.ndarray | None = None  # each item's average precision as a query
+    scores: np.ndarray  # (items, candidates)
+    truth: np.ndarray  # each item's right column
 
-    def rows(self) -> list[tuple[str, str, str, str, float]]:
-        """level, id, true label, predicted label, score."""
+    @classmethod
+    def of(cls, candidates: Candidates, queries: Described, task: str = "writer") -> Self:
+        column = {name: index for index, name in enumerate(candidates.writers)}
+        truth = np.array([column[getattr(item.files[0], task)] for item in queries.items])
+        return cls(queries.items, candidates.writers, candidates.scores(queries.embeddings), truth)
+
+    @property
+    def right(self) -> np.ndarray:
+        return ranks(self.scores, self.truth) == 1
+
+    def rows(self) -> list[tuple[str, str, str, float]]:
+        """id, true label, predicted label, score."""
         return [
-            (self.level, item.id, self.candidates[truth], self.candidates[row.argmax()], round(float(row.max()), 6))
+            (item.id, self.candidates[truth], self.candidates[row.argmax()], round(float(row.max()), 6))
             for item, truth, row in zip(self.items, self.truth, self.scores, strict=True)
         ]
 
     def only(self, chosen: np.ndarray) -> Self:
-        return replace(
-            self, items=list(compress(self.items, chosen)), scores=self.scores[chosen], truth=self.truth[chosen],
-            precisions=None if self.precisions is None else self.precisions[chosen],
-        )  # fmt: skip
-
-
-def answer(candidates: Candidates, corpus: Corpus, split: str, retrieves: bool = False) -> list[Answers]:
-    """One `Answers` for each level that the split has items at."""
-    model, whole = candidates.model, documents_of(corpus.split(split))
-    items, scores, vectors = (defaultdict[str, list](list) for _ in range(3))
-    for some in in_batches(whole, f"Scoring {split}"):
-        with remembering(model):
-            for level in LEVELS[model.kind]:
-                if not (batch := items_at(level, some, corpus)):
-                    continue
-                if level != "file" or len(batch) > len(some):  # documents of one file are scored once
-                    read = [item.read(corpus) for item in batch]
-                    embedded = model.embed(read) if retrieves else None
-                    scored = candidates.scores(read, embedded)
-                items[level] += batch
-                scores[level].append(scored)
-                vectors[level].append(embedded)
-
-    answers, row = [], {document.id: index for index, document in enumerate(whole)}
-    for level, own in items.items():
-        truth = np.array([candidates.column[getattr(item.files[0], candidates.task)] for item in own])
-        precisions = None
-        if retrieves:
-            origins, writers = np.array([row[i.files[0].document] for i in own]), np.array([d.writer for d in whole])
-            queries, others = (np.concatenate(vectors[name]) for name in (level, "document"))
-            precisions = candidates.precisions(queries, origins, others, writers)
-        answers.append(Answers(level, own, candidates.names, np.concatenate(scores[level]), truth, precisions))
-    return answers
+        items = list(compress(self.items, chosen))
+        return replace(self, items=items, scores=self.scores[chosen], truth=self.truth[chosen])
 
 
 def writer_metrics(answers: Answers) -> dict[str, float]:
     """Each figure, and the ends of its interval as `_low` and `_high`."""
     places = ranks(answers.scores, answers.truth)
-    by_item = {"top1": places <= 1, "top5": places <= 5, "map": answers.precisions}
-    figures = {name: (v.mean(), *mean_interval(v, answers.truth)) for name, v in by_item.items() if v is not None}
+    metrics = mean_with_interval("top1", places <= 1, answers.truth)
+    metrics |= mean_with_interval("top5", places <= 5, answers.truth)
     if len(answers.candidates) > 1:
+        low, high = equal_error_interval(answers.scores, answers.truth)
         rate = equal_error_rate(error_rates(answers.scores, answers.truth))
-        figures["eer"] = rate, *equal_error_interval(answers.scores, answers.truth)
-    return {
-        name + end: float(value)
-        for name, values in figures.items()
-        for end, value in zip(("", "_low", "_high"), values, strict=True)
-    }
+        metrics |= {"eer": rate, "eer_low": low, "eer_high": high}
+    return metrics
 
 
-def metrics_for_trait(answers: Answers, corpus: Corpus, trait: str) -> dict[str, float]:
-    majority = Counter(getattr(sample, trait) for sample in corpus.split("train")).most_common(1)[0][0]
-    predicted = answers.scores.argmax(1)
-    right = predicted == answers.truth
-    low, high = mean_interval(right, np.array([item.writer for item in answers.items])).tolist()
-    accuracy = {"top1": float(right.mean()), "top1_low": low, "top1_high": high}
-    return accuracy | trait_metrics(predicted, answers.truth, answers.candidates.index(majority))
+def metrics_for_trait(answers: Answers, training_labels: Sequence[str]) -> dict[str, float]:
+    majority = answers.candidates.index(Counter(training_labels).most_common(1)[0][0])
+    accuracy = mean_with_interval("top1", answers.right, np.array([item.writer for item in answers.items]))
+    return accuracy | trait_metrics(answers.scores.argmax(1), answers.truth, majority)

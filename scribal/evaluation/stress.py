@@ -1,51 +1,57 @@
 """The same writing as another scanner, pen or tablet would give it, and with less and less of it."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 import cv2
 import numpy as np
-import torch
 
-from scribal.evaluation.candidates import Candidates
-from scribal.evaluation.items import Item, in_batches
-from scribal.formats.ink import DT, X, Y, resampled
+from scribal.corpora.document import Part, as_ink, as_page
+from scribal.evaluation.items import Change, first_points
+from scribal.formats import Kind
+from scribal.formats.ink import Ink
 from scribal.pages import rescans
 from scribal.pages.scale import rescaled
-
-Change = Callable[[Sequence[np.ndarray]], Sequence[np.ndarray]]  # of a document's files
-
-
-def _each(change: Callable[..., np.ndarray], **options: float) -> Change:
-    return lambda files: [change(file, **options) for file in files]
+from scribal.pen.timing import with_rate
 
 
-def _scaled_columns(points: np.ndarray, lengths: float = 1, times: float = 1) -> np.ndarray:
-    factors = np.ones(4, np.float32)
-    factors[[X, Y, DT]] = lengths, lengths, times
-    return points * factors
+def _each(change: Callable[..., Part], **options: float) -> Change:
+    return lambda parts: [change(part, **options) for part in parts]
 
 
-def _first_points(files: Sequence[np.ndarray], count: int) -> list[np.ndarray]:
-    before = np.cumsum([0, *map(len, files)])
-    return [file[: count - used] for file, used in zip(files, before, strict=False) if used < count]
+def _in_inches(ink: Ink) -> Ink:
+    return replace(ink, xy=ink.xy / 25.4)
 
 
-def _share_of_pages(files: Sequence[np.ndarray], share: float) -> list[np.ndarray]:
-    """Whole files first, then a squarish piece from the middle of the next one's ink."""
-    whole, rest = divmod(share * len(files), 1)
+def _without_clock(ink: Ink) -> Ink:
+    return replace(ink, seconds=None)
+
+
+def _first_points(parts: Sequence[Part], count: int) -> list[Part]:
+    kept: list[Part] = []
+    for ink in map(as_ink, parts):
+        if count > 0:
+            kept.append(first_points(ink, count))
+        count -= len(ink.xy)
+    return kept
+
+
+def _share_of_pages(parts: Sequence[Part], share: float) -> list[Part]:
+    """Whole pages first, then a squarish piece from the middle of the next one's ink."""
+    whole, rest = divmod(share * len(parts), 1)
     if not rest:
-        return list(files[: int(whole)])
-    page = files[int(whole)]
+        return list(parts[: int(whole)])
+    page = as_page(parts[int(whole)])
     height = min(len(page), max(np.sqrt(rest * page.size), rest * len(page)))
     size = np.ceil([height, rest * page.size / height]).astype(int).clip(1, page.shape)
     dark = np.argwhere(page[::2, ::2] <= cv2.threshold(page, 0, 1, cv2.THRESH_OTSU)[0])
-    top, left = (2 * np.median(dark, 0).astype(int) - size // 2).clip(0, page.shape - size) if len(dark) else (0, 0)
-    return [*files[: int(whole)], page[top : top + size[0], left : left + size[1]]]
+    middle = 2 * np.median(dark, 0).astype(int) if len(dark) else np.zeros(2, int)
+    top, left = (middle - size // 2).clip(0, page.shape - size)
+    return [*parts[: int(whole)], page[top : top + size[0], left : left + size[1]]]
 
 
-STRESSES: dict[str, dict[str, Change]] = {
+STRESSES: dict[Kind, dict[str, Change]] = {
     "page": {
         "stained": _each(rescans.stained),
         "textured": _each(rescans.textured),
@@ -58,23 +64,13 @@ STRESSES: dict[str, dict[str, Change]] = {
         "jpeg": _each(rescans.as_jpeg, quality=20),
     },
     "pen": {
-        "other_units": _each(_scaled_columns, lengths=1 / 25.4),
-        "half_rate": _each(resampled, factor=0.5),
-        "double_rate": _each(resampled, factor=2),
-        "no_time": _each(_scaled_columns, times=np.nan),
+        "other_units": _each(_in_inches),
+        "half_rate": _each(with_rate, factor=0.5),
+        "double_rate": _each(with_rate, factor=2),
+        "no_time": _each(_without_clock),
     },
 }
-AMOUNTS: dict[str, dict[float, Change]] = {
+AMOUNTS: dict[Kind, dict[float, Change]] = {
     "page": {share: partial(_share_of_pages, share=share) for share in (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)},
     "pen": {count: partial(_first_points, count=count) for count in (25, 50, 100, 200, 400, 800, 1600)},
 }
-
-
-def top1_under(candidates: Candidates, documents: Sequence[Item], change: Change, doing: str) -> float:
-    """Only the questioned documents are changed."""
-    right = 0
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        for some in in_batches(documents, doing):
-            scores = candidates.scores(list(pool.map(change, [item.read(candidates.corpus) for item in some])))
-            right += sum(candidates.names[row.argmax()] == item.writer for row, item in zip(scores, some, strict=True))
-    return right / len(documents)

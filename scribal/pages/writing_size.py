@@ -5,26 +5,38 @@ from collections.abc import Sequence
 import numpy as np
 
 from scribal.pages.ink import INK, ink_map, stroke_width, with_dark_ink
-from scribal.pages.patches import framed
+from scribal.pages.placed import PlacedInk
 from scribal.pages.rules import without_rules
 from scribal.pages.scale import rescaled
 
+MOST_ENLARGEMENT = 3  # beyond it there is no more detail to be had
 _LONGEST_SIDE = 3600  # for finding the ink
 _FEWEST_GAPS = 20
 
 
-def at_one_size(pages: Sequence[np.ndarray], wanted: float) -> tuple[list[np.ndarray], float]:
-    """One document's ink maps with about `wanted` pixels from stroke to stroke, and how many its scans have."""
-    inks = [found_ink(page) for page in pages]
-    size = writing_size(inks)
-    return [] if np.isnan(size) else [rescaled(ink, min(3, wanted / size / scale)) for ink, scale in inks], size
+def at_one_size(pages: Sequence[np.ndarray], wanted: float) -> tuple[list[PlacedInk], float]:
+    """One document's ink maps with about `wanted` pixels from stroke to stroke, and how many its scans have.
+
+    With too little writing to tell, there are no maps and the size is NaN.
+    """
+    inks = [placed_ink(page) for page in pages]
+    size = writing_size([(placed.ink, placed.scale) for placed in inks])
+    if np.isnan(size):
+        return [], size
+    return [placed.rescaled(min(MOST_ENLARGEMENT, wanted / size / placed.scale)) for placed in inks], size
+
+
+def placed_ink(page: np.ndarray, widest_stroke: float = 2.8) -> PlacedInk:
+    """The ink map without ruling, reduced until its strokes are no wider than this, and cropped to its ink."""
+    small = with_dark_ink(rescaled(page, min(1, _LONGEST_SIDE / max(page.shape))))
+    small = rescaled(small, min(1, widest_stroke / (stroke_width(small) or 1)))
+    return PlacedInk(without_rules(ink_map(small)), max(small.shape) / max(page.shape)).framed(0)
 
 
 def found_ink(page: np.ndarray, widest_stroke: float = 2.8) -> tuple[np.ndarray, float]:
-    """The ink map without ruling, and the scale that it was found at."""
-    small = with_dark_ink(rescaled(page, min(1, _LONGEST_SIDE / max(page.shape))))
-    small = rescaled(small, min(1, widest_stroke / (stroke_width(small) or 1)))
-    return framed(without_rules(ink_map(small)), 0), max(small.shape) / max(page.shape)
+    """`placed_ink`'s map, and the scale that it was found at."""
+    placed = placed_ink(page, widest_stroke)
+    return placed.ink, placed.scale
 
 
 def writing_size(inks: Sequence[tuple[np.ndarray, float]]) -> float:

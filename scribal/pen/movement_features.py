@@ -1,5 +1,6 @@
 """Training-free local features of pen files: the direction and speed of the pen over a few moments."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,31 +9,54 @@ from scribal.formats.ink import Ink
 
 _FRAMES_PER_SIZE = 8  # frames while the pen travels one size of the writing, on average
 _LIFT_FRAMES = 2
+_FRAMES_PER_WORD = 60  # in a short word
 _MOST_FEATURES = 100_000
 _DIRECTIONS = 8
 _CONTEXT = np.array([-6, -4, -3, -2, -1, 0, 1, 2, 3, 4, 6])
 FEATURES = len(_CONTEXT) * (_DIRECTIONS + 4)
 
 
-def movement_features(files: Sequence[Ink]) -> np.ndarray:
-    """(frames, FEATURES) for the files of one document.
+def movement_features(files: Sequence[Ink]) -> tuple[np.ndarray, np.ndarray, float]:
+    """For the files of one document: (frames, FEATURES), each frame's point, and the `writing_amount`.
 
     Lengths are measured in the size of the writing, and time by how far the pen travels. So units, sampling rates and
     clocks do not matter, only that a stroke's points are evenly spaced in time.
     """
-    xy, lifted = np.concatenate([ink.xy for ink in files]), np.concatenate([ink.starts_stroke for ink in files])
+    xy, lifted = _joined(files)
+    size, durations = _size_and_durations(xy, lifted)
+    if not size:
+        return np.empty((0, FEATURES), np.float32), np.empty(0, int), 0.0
+    clock = durations.cumsum()
+    ticks = np.arange(clock[0], clock[-1])
+
+    def change_per_frame(track: np.ndarray) -> np.ndarray:
+        return np.diff(np.interp(ticks, clock, track))
+
+    velocity = np.column_stack([change_per_frame(xy[:, 0]), change_per_frame(xy[:, 1])]) * (_FRAMES_PER_SIZE / size)
+    air = change_per_frame((durations * lifted).cumsum()).clip(0, 1)
+    channels = _channels(velocity, air[:, None])
+    centres = np.arange(0, len(channels), math.ceil(len(channels) / _MOST_FEATURES))
+    values = channels[(centres[:, None] + _CONTEXT).clip(0, len(channels) - 1)].reshape(len(centres), -1)
+    return values, np.searchsorted(clock, ticks[centres]), len(channels) / _FRAMES_PER_WORD
+
+
+def writing_amount(files: Sequence[Ink]) -> float:
+    """In short words, by how far the pen travels for the size of its writing."""
+    return float(_size_and_durations(*_joined(files))[1].sum()) / _FRAMES_PER_WORD
+
+
+def _joined(files: Sequence[Ink]) -> tuple[np.ndarray, np.ndarray]:
+    return np.concatenate([ink.xy for ink in files]), np.concatenate([ink.starts_stroke for ink in files])
+
+
+def _size_and_durations(xy: np.ndarray, lifted: np.ndarray) -> tuple[float, np.ndarray]:
+    """The size of the writing, and the frames that it takes to reach each point. Zeros if the pen hardly moves."""
     moves = np.diff(xy, axis=0, prepend=xy[:1]) * ~lifted[:, None]
     size = _writing_size(moves[:, 1], lifted)
     frames = min(np.hypot(*moves.T).sum() / size * _FRAMES_PER_SIZE, 8 * len(xy)) if size else 0
     if frames < len(_CONTEXT):
-        return np.empty((0, FEATURES), np.float32)
-    durations = np.where(lifted, _LIFT_FRAMES, frames / (~lifted).sum())
-    clock = durations.cumsum()
-    ticks = np.arange(clock[0], clock[-1])
-    vx, vy, air = (np.diff(np.interp(ticks, clock, track)) for track in (*xy.T, (durations * lifted).cumsum()))
-    channels = _channels(np.column_stack([vx, vy]) * (_FRAMES_PER_SIZE / size), air.clip(0, 1)[:, None])
-    centres = np.arange(0, len(channels), -(-len(channels) // _MOST_FEATURES))
-    return channels[(centres[:, None] + _CONTEXT).clip(0, len(channels) - 1)].reshape(len(centres), -1)
+        return 0.0, np.zeros(len(xy))
+    return size, np.where(lifted, _LIFT_FRAMES, frames / (~lifted).sum())
 
 
 def _writing_size(rises: np.ndarray, lifted: np.ndarray) -> float:

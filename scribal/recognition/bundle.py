@@ -1,61 +1,63 @@
-"""A bundle: a folder with a model's weights and a JSON spec. Opening one runs no code from it."""
+"""A bundle: a folder with a method's spec as JSON and its fitted state. Opening one runs no code from it."""
 
 import json
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import SafetensorError
-from safetensors.torch import load, save
+from safetensors.numpy import load, save
 
 from scribal.errors import ScribalError
-from scribal.files import digest, replacing, write_json
-from scribal.methods.embedding.embedder import PageEmbedder, PenEmbedder
-from scribal.methods.posm.networks import Classifier, Reconstructor
-from scribal.methods.sherlock.classifier import PageClassifier
-from scribal.methods.sherlock.encoder import PageEncoder
+from scribal.files import digest, replacing
+from scribal.methods.base import Method, Spec
+from scribal.methods.registry import restored_method
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SPEC, WEIGHTS = "spec.json", "weights.safetensors"
-ARCHITECTURES: dict[str, Any] = {
-    "posm_reconstructor": Reconstructor,
-    "posm_classifier": Classifier,
-    "sherlock_encoder": PageEncoder,
-    "sherlock_classifier": PageClassifier,
-    "pen_embedder": PenEmbedder,
-    "page_embedder": PageEmbedder,
+_FORMAT_1_ARCHITECTURES = {
+    "posm_reconstructor": "posm_pretrain",
+    "posm_classifier": "posm_writer",
+    "sherlock_encoder": "sherlock_pretrain",
+    "sherlock_classifier": "sherlock_finetune",
+    "pen_embedder": "pen_embedding",
+    "page_embedder": "page_embedding",
 }
-# The settings that no weight's shape bears out. Beyond these they would cost hours or all memory.
-_LIMITS = {
-    "scale": (0.001, 64), "size": (1, 1000), "stroke": (0.1, 99),
-    "interval": (1e-5, 1), "width": (0.1, 16), "patches": (1, 10**9),
-    "patch_size": (16, 224), "window": (4, 1024), "shift": (1, 10**9), "n_layers": (1, 3),
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Bundle:
-    model: Any  # one of ARCHITECTURES, in evaluation mode
+    model: Method  # ready to use
     provenance: dict[str, Any]
-    trained_on: frozenset[str]  # content digests, which keep these samples out of later scores
-    digest: str  # of the weights
+    trained_on: frozenset[str]  # the digests of the parts that it was trained on, which keep them out of later scores
+    digest: str  # of the weights that it was opened from
+
+    def without_labels(self) -> "Bundle":
+        """As a gallery keeps it: with no training writer's name or mean vector."""
+        return replace(self, model=self.model.without_labels())
 
 
-def save_bundle(folder: Path, model: Any, provenance: dict[str, Any], trained_on: frozenset[str]) -> None:
-    weights = save({name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()})
-    with replacing(folder / WEIGHTS) as draft:
-        draft.write_bytes(weights)
-    spec = {
+def bundle_bytes(model: Method, provenance: dict[str, Any], trained_on: frozenset[str]) -> tuple[bytes, bytes]:
+    """The contents of the two files."""
+    weights, spec = save(model.state()), model.spec
+    index = {
         "format_version": FORMAT_VERSION,
-        "architecture": next(name for name, kind in ARCHITECTURES.items() if type(model) is kind),
-        "settings": model.settings,
+        "method": spec.name,
+        "version": spec.version,
+        "finder": spec.finder,
+        "settings": spec.settings,
         "weights_digest": digest(weights),
         "provenance": provenance,
         "trained_on": sorted(trained_on),
     }
-    write_json(folder / SPEC, spec)
+    return (json.dumps(index, indent=2) + "\n").encode(), weights
+
+
+def save_bundle(folder: Path, model: Method, provenance: dict[str, Any], trained_on: frozenset[str]) -> None:
+    spec, weights = bundle_bytes(model, provenance, trained_on)
+    for name, content in ((WEIGHTS, weights), (SPEC, spec)):
+        with replacing(folder / name) as draft:
+            draft.write_bytes(content)
 
 
 def load_bundle(folder: Path | str) -> Bundle:
@@ -75,20 +77,20 @@ def bundle_files(folder: Path | str) -> tuple[bytes, bytes]:
 
 
 def open_bundle(spec_file: bytes, weights_file: bytes, name: Path | str) -> Bundle:
+    """`name` is for errors."""
     try:
-        spec = json.loads(spec_file)
-        if spec["format_version"] > FORMAT_VERSION:
+        index = json.loads(spec_file)
+        if index["format_version"] > FORMAT_VERSION:
             raise ScribalError(f"The bundle {name} was written by a newer Scribal. Upgrade to open it.")
-        if digest(weights_file) != spec["weights_digest"]:
+        if digest(weights_file) != index["weights_digest"]:
             raise ValueError(f"{WEIGHTS} is not the file that {SPEC} describes")
-        for setting, (low, high) in _LIMITS.items():
-            if not low <= spec["settings"].get(setting, low) <= high:
-                raise ValueError(f"its {setting} is not between {low} and {high}")
-        build, weights = partial(ARCHITECTURES[spec["architecture"]], **spec["settings"]), load(weights_file)
-        with torch.device("meta"):  # sizes in the spec cost nothing until the weights bear them out
-            build().load_state_dict(weights, assign=True)
-        model = build()
-        model.load_state_dict(weights)
-        return Bundle(model.eval(), dict(spec["provenance"]), frozenset(spec["trained_on"]), spec["weights_digest"])
+        model = restored_method(_spec_of(index), load(weights_file))
+        return Bundle(model, dict(index["provenance"]), frozenset(index["trained_on"]), index["weights_digest"])
     except (ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
         raise ScribalError(f"The bundle {name} is damaged ({error!r}). Copy or export it again.") from error
+
+
+def _spec_of(index: dict[str, Any]) -> Spec:
+    if index["format_version"] == 1:
+        return Spec(_FORMAT_1_ARCHITECTURES[index["architecture"]], 1, index["settings"])
+    return Spec(index["method"], index["version"], index["settings"], index["finder"])

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from scribal.encoding.embeddings import Embeddings
+from scribal.encoding.whitening import Whitener
 from scribal.errors import ScribalError, suggest
 from scribal.formats import Kind
 from scribal.recognition.gallery import Entry, Gallery, locked
 from scribal.recognition.reading import Reading
-from scribal.recognition.scorer import Hands, Scorer
 from scribal.scoring.label_noise import mismatched_documents
 
 
@@ -45,7 +46,7 @@ def add_documents(
                 descriptions.append(reading.description)
         failed = [reading.label() for reading in readings if reading.errors]
         if added:
-            hands = gallery.hands + Hands.of(descriptions) if gallery else Hands.of(descriptions)
+            hands = Embeddings.joined([gallery.hands, *descriptions] if gallery else descriptions)
             gallery = Gallery.of(kind, model, [*(gallery.entries if gallery else ()), *added], hands)
             gallery.save(path)
     if gallery is None or not (added or repeated):
@@ -79,7 +80,7 @@ def _summary(path: Path, gallery: Gallery) -> dict[str, Any]:
 def _mismatched(gallery: Gallery) -> list[dict[str, Any]]:
     if len(gallery.writers) < 2:
         return []
-    odd = mismatched_documents(Scorer(gallery.hands).whitened(gallery.hands), gallery.owners)
+    odd = mismatched_documents(Whitener.fitted_on(gallery.hands.vectors)(gallery.hands.vectors), gallery.owners)
     return [
         entry.label | {"writer": entry.writer} for entry, flagged in zip(gallery.entries, odd, strict=True) if flagged
     ]

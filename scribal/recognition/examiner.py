@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from scribal.encoding.embeddings import Embeddings
 from scribal.errors import ScribalError
+from scribal.recognition.bundle import bundle_files
 from scribal.recognition.enrolment import add_documents, remove_writer
-from scribal.recognition.gallery import Gallery
+from scribal.recognition.gallery import Gallery, method_of
 from scribal.recognition.reading import Reader, Reading, commonest_kind
-from scribal.recognition.scorer import Hands, Scorer
 from scribal.recognition.sources import Document, documents_in, documents_in_all
+from scribal.scoring.backends import Backend
 from scribal.scoring.calibration import DEFAULT_FALSE_ACCEPT_RATE
 
 Source = Path | str
@@ -52,11 +54,12 @@ class Examiner:
             )
         threshold, measured = gallery.calibration.threshold(false_accept_rate, len(writers))
         documents = documents_in_all(sources, split)
-        reader, scorer = self._reader(gallery.model, gallery, documents), Scorer(gallery.hands)
+        reader = self._reader(gallery.model, gallery, documents)
+        scorer = reader.model.backend().fit(gallery.hands, gallery.owners)
         readings = reader.read_all(documents)
         answers: list[Answer] = [reading.label() | {"writer": None, "candidates": []} for reading in readings]
         if rows := [row for row, reading in enumerate(readings) if reading.description]:
-            for row, scores in zip(rows, scorer.scores(_hands(readings), gallery.hands, gallery.owners), strict=True):
+            for row, scores in zip(rows, scorer.scores(_hands(readings)), strict=True):
                 ranked = [
                     {"writer": writers[i], "score": round(float(scores[i]), 4)}
                     for i in np.argsort(-scores)[: max(1, top)]
@@ -81,8 +84,12 @@ class Examiner:
             raise ScribalError("\n".join(errors))
         # The calibration is for writing that the scorer has not seen, so enrolled copies and their writers step aside.
         seen = {entry.writer for entry in gallery.entries if entry.content in (r.content for r in readings)}
-        others = gallery.hands[~np.isin(gallery.owners, list(seen))]
-        scorer = Scorer(others) if len(gallery.writers) - len(seen) > 1 else None
+        others = ~np.isin(gallery.owners, list(seen))
+        scorer = (
+            reader.model.backend().fit(gallery.hands[others], gallery.owners[others])
+            if len(gallery.writers) - len(seen) > 1
+            else None
+        )
         answer = _verdict(readings, scorer, gallery)
         if report:
             from scribal.reports.casework import write_verification_report
@@ -95,15 +102,20 @@ class Examiner:
 
         if len(documents := documents_in(source, split)) > MOST_DOCUMENTS:
             raise ScribalError(f"{source} is over the limit of {MOST_DOCUMENTS:,} documents. Cluster it in parts.")
-        readings = self._reader(self._bundle(), None, documents).read_all(documents)
-        numbers = iter(cluster_hands(_hands(readings)).tolist() if any(r.description for r in readings) else ())
+        reader = self._reader(self._bundle(), None, documents)
+        readings = reader.read_all(documents)
+        numbers = iter(
+            cluster_hands(_hands(readings), reader.model.backend()).tolist()
+            if any(r.description for r in readings)
+            else ()
+        )
         return [reading.label() | {"cluster": next(numbers) if reading.description else None} for reading in readings]
 
     def embed(self, source: Source, split: str | None = None) -> list[Answer]:
         """Each document's label and `vector`, before any gallery's whitening; None where it could not be read."""
         documents = documents_in(source, split)
         readings = self._reader(self._bundle(), None, documents).read_all(documents)
-        return [r.label() | {"vector": r.description.vector if r.description else None} for r in readings]
+        return [r.label() | {"vector": r.description.vectors[0] if r.description else None} for r in readings]
 
     def _path(self) -> Path:
         if self.gallery is None:
@@ -113,23 +125,17 @@ class Examiner:
     def _bundle(self) -> tuple[bytes, bytes] | None:
         if self.model is None:
             return None
-        from scribal.recognition.bundle import bundle_files  # torch is imported only where there is a model
-
         return bundle_files(self.model)
 
     def _reader(
         self, bundle: tuple[bytes, bytes] | None, gallery: Gallery | None, documents: Sequence[Document]
     ) -> Reader:
-        if bundle is None:
-            return Reader(gallery.kind if gallery else commonest_kind(documents), None, self.y_up)
-        from scribal.recognition.bundle import open_bundle
-
-        model = open_bundle(*bundle, name=self.model or f"in {self.gallery}").model
+        model = method_of(gallery.kind if gallery else commonest_kind(documents), bundle)
         return Reader(model.kind, model, self.y_up)
 
 
-def _hands(readings: Sequence[Reading]) -> Hands:
-    return Hands.of([reading.description for reading in readings if reading.description])
+def _hands(readings: Sequence[Reading]) -> Embeddings:
+    return Embeddings.joined([reading.description for reading in readings if reading.description])
 
 
 def _only_document(source: Source) -> Document:
@@ -141,13 +147,13 @@ def _only_document(source: Source) -> Document:
     return first
 
 
-def _verdict(readings: Sequence[Reading], scorer: Scorer | None, gallery: Gallery) -> Answer:
+def _verdict(readings: Sequence[Reading], scorer: Backend | None, gallery: Gallery) -> Answer:
     answer: Answer = {"score": None, "log10_lr": None, "decision": "inconclusive"}
     if errors := [error for reading in readings for error in reading.errors]:
         return answer | {"reason": " ".join(errors)}
     if scorer:
         hands = _hands(readings)
-        answer["score"] = round(float(scorer.scores(hands[:1], hands[1:])[0, 0]), 4)
+        answer["score"] = round(float(scorer.pair_scores(hands[:1], hands[1:])[0, 0]), 4)
     if readings[0].content == readings[1].content:
         return answer | {"reason": "The two are the same piece of writing, which says nothing about writers."}
     if not scorer or (ratio := gallery.calibration.log10_ratio(answer["score"])) is None:

@@ -12,10 +12,13 @@ from filelock import FileLock
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
+from scribal.encoding.embeddings import Embeddings
 from scribal.errors import ScribalError
 from scribal.files import digest, remove_drafts, replacing
 from scribal.formats import Kind
-from scribal.recognition.scorer import Hands
+from scribal.methods.base import Method
+from scribal.methods.registry import ready_method
+from scribal.recognition.bundle import open_bundle
 from scribal.scoring.calibration import Calibration
 
 FORMAT_VERSION = 1  # it also stands for the training-free descriptors: stored vectors cannot be computed again
@@ -36,16 +39,18 @@ class Gallery:
     kind: Kind
     model: tuple[bytes, bytes] | None  # a bundle's spec and weights
     entries: list[Entry]
-    hands: Hands
+    hands: Embeddings
     calibration: Calibration
 
     @classmethod
-    def of(cls, kind: Kind, model: tuple[bytes, bytes] | None, entries: Sequence[Entry], hands: Hands) -> Self:
+    def of(cls, kind: Kind, model: tuple[bytes, bytes] | None, entries: Sequence[Entry], hands: Embeddings) -> Self:
         """Entries are put in order of content, so the order of enrolment leaves no trace."""
         order = sorted(range(len(entries)), key=lambda row: entries[row].content)
         entries, hands = [entries[row] for row in order], hands[order]
         writers, sheets = (np.array([getattr(entry, name) for entry in entries]) for name in ("writer", "sheet"))
-        return cls(kind, model, entries, hands, Calibration.measure(hands, writers, sheets))
+        return cls(
+            kind, model, entries, hands, Calibration.measure(hands, writers, sheets, method_of(kind, model).backend)
+        )
 
     @property
     def owners(self) -> np.ndarray:
@@ -57,7 +62,12 @@ class Gallery:
 
     def save(self, path: Path) -> None:
         blobs = [*(self.model or ()), *(entry.preview for entry in self.entries)]
-        arrays = vars(self.hands) | vars(self.calibration) | {"blobs": np.frombuffer(b"".join(blobs), np.uint8)}
+        hands = {
+            "vectors": self.hands.vectors.astype(np.float16),
+            "sizes": self.hands.sizes,
+            "noises": self.hands.noises,
+        }
+        arrays = hands | vars(self.calibration) | {"blobs": np.frombuffer(b"".join(blobs), np.uint8)}
         index = {
             "format_version": FORMAT_VERSION,
             "kind": self.kind,
@@ -84,13 +94,19 @@ class Gallery:
             ]
             model = (blobs.pop(0), blobs.pop(0)) if index["has_model"] else None
             entries = [Entry(**entry | {"preview": blob}) for entry, blob in zip(index["entries"], blobs, strict=True)]
-            hands = Hands(arrays["vectors"], arrays["sizes"], arrays["noises"])
+            hands = Embeddings(arrays["vectors"], arrays["sizes"], arrays["noises"], np.full(len(entries), np.nan))
             calibration = Calibration(*(arrays[name] for name in ("strangers", "same", "different", "line")))
             return cls(index["kind"], model, entries, hands, calibration)
         except FileNotFoundError as error:
             raise ScribalError(f"There is no gallery {path}. Make one with `scribal enroll`.") from error
         except (OSError, SafetensorError, ValueError, LookupError, TypeError) as error:
             raise ScribalError(f"{path} is not a whole gallery ({error}). Name another file, or restore it.") from error
+
+
+def method_of(kind: Kind, model: tuple[bytes, bytes] | None) -> Method:
+    if model:
+        return open_bundle(*model, name="in the gallery").model
+    return ready_method("rootsift" if kind == "page" else "pen_direction")
 
 
 def _checksum(arrays: dict[str, np.ndarray]) -> np.ndarray:

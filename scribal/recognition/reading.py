@@ -10,11 +10,13 @@ from typing import Any
 
 from tqdm import tqdm
 
+from scribal.corpora.document import Part
+from scribal.encoding.embeddings import LEAST_AMOUNT, Embeddings
 from scribal.errors import UnreadableFile
 from scribal.files import digest
 from scribal.formats import Kind, kind_of
 from scribal.formats.ink import Ink
-from scribal.recognition.descriptors import Description, TooLittleInk, Writing, describe
+from scribal.methods.base import Method
 from scribal.recognition.sources import Document
 from scribal.threads import MOST_THREADS, threaded_map
 
@@ -24,7 +26,7 @@ _KIND_NAMES = {"pen": "pen files", "page": "pages"}
 @dataclass
 class Reading:
     document: Document
-    description: Description | None = None
+    description: Embeddings | None = None
     errors: list[str] = field(default_factory=list)
     too_little_ink: bool = False
     content: str = ""  # a digest of its points or pixels
@@ -38,16 +40,18 @@ class Reading:
 @dataclass(frozen=True)
 class Reader:
     kind: Kind
-    model: Any = None
+    model: Method
     y_up: bool = False
 
     def read_all(self, documents: Sequence[Document], previews: bool = False) -> list[Reading]:
         # A model's own kernels already use every core.
-        with threaded_map(1 if self.model else len(documents), uses_opencv=self.kind == "page") as each:
+        with threaded_map(
+            1 if self.model.documents_at_once > 1 else len(documents), uses_opencv=self.kind == "page"
+        ) as each:
             readings = each(lambda document: self._read(document, previews), documents)
             return list(tqdm(readings, "Reading", len(documents), unit="document", delay=2, mininterval=1))
 
-    def parts(self, reading: Reading) -> list[Writing]:
+    def parts(self, reading: Reading) -> list[Part]:
         """The document's pages or pen files. Failures and hashes go into `reading`."""
         document, parts = reading.document, []
         for file in document.files:
@@ -67,9 +71,9 @@ class Reader:
     def _read(self, document: Document, preview: bool) -> Reading:
         reading = Reading(document, errors=[document.problem] if document.problem else [])
         if parts := self.parts(reading):
-            try:
-                reading.description = describe(parts, self.model)
-            except TooLittleInk as error:
+            reading.description = self.model.describe([parts])
+            if reading.description.amounts[0] < LEAST_AMOUNT:
+                reading.description, error = None, "there is too little ink to judge by; give at least a few words"
                 reading.errors.append(f"{document.path}{f', page {document.page}' if document.page else ''}: {error}.")
                 reading.too_little_ink = True
                 return reading

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from scribal.corpora.document import Part
 from scribal.corpora.manifest import Sample, grouped, id_order, read_manifest, standard_label
 from scribal.errors import ScribalError, UnreadableFile
 from scribal.formats import SUFFIXES, Kind, is_manifest, kind_of, read_ink
 from scribal.formats.image import count_pages, read_page
-from scribal.recognition.descriptors import Writing
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Document:
         extras = {"document": self.name, "page": self.page}
         return {"path": self.path} | {key: value for key, value in extras.items() if value is not None}
 
-    def read(self, file: Sample, y_up: bool) -> Iterator[Writing]:
+    def read(self, file: Sample, y_up: bool) -> Iterator[Part]:
         path = self.root / file.path
         if kind_of(path) == "pen":
             yield read_ink(path, y_up)

@@ -2,39 +2,38 @@
 
 import hashlib
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from scribal.recognition.descriptors import TooLittleInk, describe
+from scribal.encoding.embeddings import Embeddings
 from scribal.recognition.gallery import Gallery
 from scribal.recognition.reading import Reader, Reading
-from scribal.recognition.scorer import Hands, Scorer
 from scribal.reports.figure import Figure, canvas, png
 from scribal.reports.html import write_page
 from scribal.reports.pictures import jpeg, picture, regions, shaded
 from scribal.reports.wording import identification_line, title_of, verification_line
+from scribal.scoring.backends import Backend
 
 MOST_ILLUSTRATED, _CANDIDATES_SHOWN = 50, 3
 
 
 def write_identification_report(
-    path: Path, gallery_path: Path, gallery: Gallery, reader: Reader, scorer: Scorer,
+    path: Path, gallery_path: Path, gallery: Gallery, reader: Reader, scorer: Backend,
     readings: Sequence[Reading], answers: Sequence[dict[str, Any]],
 ) -> None:  # fmt: skip
     cases = []
     for index, (reading, answer) in enumerate(zip(readings, answers, strict=True)):
         panels = []
         if reading.description and index < MOST_ILLUSTRATED:
-            question = Hands.of([reading.description])
+            question = reading.description
             for rank, candidate in enumerate(answer["candidates"][:_CANDIDATES_SHOWN], 1):
                 rows = np.flatnonzero(gallery.owners == candidate["writer"])
                 if rank == 1:
                     panels.append(_explained(reading, reader, scorer, gallery.hands[rows], "Questioned"))
-                entry = gallery.entries[rows[scorer.scores(question, gallery.hands[rows]).argmax()]]
+                entry = gallery.entries[rows[scorer.pair_scores(question, gallery.hands[rows]).argmax()]]
                 caption = f"{rank}. {candidate['writer']}, score {candidate['score']:.2f}: {title_of(entry.label)}"
                 panels.append({"caption": caption, "jpeg": entry.preview, "hashes": entry.hashes})
         cases.append({"title": title_of(answer), "line": identification_line(answer), "panels": panels})
@@ -55,11 +54,11 @@ def write_identification_report(
 
 
 def write_verification_report(
-    path: Path, gallery_path: Path, gallery: Gallery, reader: Reader, scorer: Scorer | None,
+    path: Path, gallery_path: Path, gallery: Gallery, reader: Reader, scorer: Backend | None,
     readings: Sequence[Reading], answer: dict[str, Any],
 ) -> None:  # fmt: skip
     panels = [
-        _explained(reading, reader, scorer, Hands.of([other.description]), title_of(reading.label()))
+        _explained(reading, reader, scorer, other.description, title_of(reading.label()))
         for reading, other in zip(readings, reversed(readings), strict=True)
         if scorer and reading.description and other.description
     ]
@@ -72,16 +71,15 @@ def write_verification_report(
     _write(path, "One writer or two?", [], [case], marks, gallery_path, gallery, readings)
 
 
-def _explained(reading: Reading, reader: Reader, scorer: Scorer, match: Hands, name: str) -> dict[str, Any]:
+def _explained(reading: Reading, reader: Reader, scorer: Backend, match: Embeddings, name: str) -> dict[str, Any]:
     """Each region is scored alone against the match, and tinted by its share of the best region's score."""
     parts, boxes, descriptions = reader.parts(Reading(reading.document)), [], []
     for box, piece in regions(parts):
-        with suppress(TooLittleInk):
-            descriptions.append(describe([piece], reader.model))
-            boxes.append(box)
+        descriptions.append(reader.model.describe([[piece]]))
+        boxes.append(box)
     strengths = []
     if boxes:
-        scores = scorer.scores(Hands.of(descriptions), match, np.zeros(len(match)))[:, 0].clip(0)
+        scores = scorer.pair_scores(Embeddings.joined(descriptions), match).max(1).clip(0)
         strengths = list(zip(boxes, (scores / max(scores.max(), 0.1)) ** 2, strict=True))
     caption = f"{name}. The deeper the orange, the better that region matches on its own."
     return {"caption": caption, "jpeg": jpeg(shaded(picture(parts), strengths)), "hashes": {}}

@@ -7,15 +7,15 @@ from itertools import product
 import numpy as np
 from PIL import Image, ImageDraw
 
+from scribal.corpora.document import Part
 from scribal.formats.ink import Ink
-from scribal.recognition.descriptors import Writing
 
 WIDTH, _TALLEST_PART, _MOST_PARTS = 720, 1000, 12
 _REGIONS = 12  # about this many in a document
 Box = tuple[int, int, int, int]
 
 
-def picture(parts: Sequence[Writing]) -> Image.Image:
+def picture(parts: Sequence[Part]) -> Image.Image:
     """The first parts, one below the other."""
     images = [_drawn(part) for part in parts[:_MOST_PARTS]]
     whole, top = Image.new("L", (WIDTH, sum(image.height for image in images)), 255), 0
@@ -25,7 +25,7 @@ def picture(parts: Sequence[Writing]) -> Image.Image:
     return whole
 
 
-def regions(parts: Sequence[Writing]) -> Iterator[tuple[Box, Writing]]:
+def regions(parts: Sequence[Part]) -> Iterator[tuple[Box, Part]]:
     """Pieces of the writing, each with its place in `picture`."""
     top, shown = 0, parts[:_MOST_PARTS]
     for part in shown:
@@ -58,7 +58,7 @@ def jpeg(image: Image.Image) -> bytes:
     return content.getvalue()
 
 
-def _drawn(part: Writing) -> Image.Image:
+def _drawn(part: Part) -> Image.Image:
     if not isinstance(part, Ink):
         page = Image.fromarray(part)
         page.thumbnail((WIDTH, _TALLEST_PART), Image.Resampling.BOX, reducing_gap=1.0)
@@ -72,7 +72,7 @@ def _drawn(part: Writing) -> Image.Image:
     return large.reduce(2)
 
 
-def _piece(part: Writing, low: np.ndarray, high: np.ndarray) -> Writing | None:
+def _piece(part: Part, low: np.ndarray, high: np.ndarray) -> Part | None:
     """The part between two corners, given as (x, y) shares of its extent."""
     if not isinstance(part, Ink):
         (left, top), (right, bottom) = ((corner * part.shape[::-1]).astype(int) for corner in (low, high))

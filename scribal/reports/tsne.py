@@ -1,23 +1,23 @@
 """A t-SNE map of embeddings, coloured by writer. It names nobody."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.manifold import TSNE
 
 from scribal.corpora.corpus import Corpus
 from scribal.corpora.manifest import grouped
-from scribal.evaluation.items import Item, measure
+from scribal.evaluation.items import describe_documents
+from scribal.methods.base import Method
 from scribal.reports.figure import Figure, canvas, png
 
 WRITERS, FILES_EACH = 10, 10
 
 
-def tsne_figure(model: Any, corpus: Corpus, name: str = "tsne") -> Figure:
+def tsne_figure(model: Method, corpus: Corpus, name: str = "tsne") -> Figure:
     """Files of the writers who have most, from `train` and `val`: choices made on this picture must not see `test`."""
     writers = sorted(grouped(corpus.split("val") + corpus.split("train"), lambda s: s.writer).values(), key=len)
     shown = [files[: FILES_EACH * WRITERS // len(writers[-WRITERS:])] for files in writers[-WRITERS:]]
-    vectors = measure(model.embed, [Item(s.path, (s,)) for files in shown for s in files], corpus, "t-SNE")
+    files = [[file] for own in shown for file in own] or [[file] for file in corpus.samples[:1]]
+    vectors = describe_documents(model, corpus, files, "t-SNE").vectors
     colours = np.repeat(np.arange(len(shown)), [len(files) for files in shown])
     figure, (panel,) = canvas(1, 1, 6, 4)
     panel.set(xticks=[], yticks=[])

@@ -1,13 +1,15 @@
 """What a score means, measured on writers whom the scorer was not fitted on."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from scribal.encoding.embeddings import Embeddings
 from scribal.errors import ScribalError
-from scribal.recognition.scorer import Hands, Scorer
+from scribal.scoring.backends import Backend
 
 DEFAULT_FALSE_ACCEPT_RATE = 0.05
 WRITERS_FOR_THRESHOLD = 20
@@ -24,17 +26,19 @@ class Calibration:
     line: np.ndarray  # slope and offset from a score to its log10 likelihood ratio; empty if pairs are too few
 
     @classmethod
-    def measure(cls, hands: Hands, writers: np.ndarray, sheets: np.ndarray) -> Self:
+    def measure(
+        cls, hands: Embeddings, writers: np.ndarray, sheets: np.ndarray, new_backend: Callable[[], Backend]
+    ) -> Self:
         """Each fold of writers in turn plays the strangers to a gallery of the rest."""
         owners = np.unique(writers, return_inverse=True)[1]
         folds = _folds(count) if (count := len(set(writers))) >= WRITERS_FOR_RATIO else 0
         strangers, same, different = ([np.empty(0, np.float32)] for _ in range(3))
         for fold in range(folds):
             held_out = owners % folds == fold
-            scorer, rows = Scorer(hands[~held_out]), np.flatnonzero(held_out)
+            scorer, rows = new_backend().fit(hands[~held_out], owners[~held_out]), np.flatnonzero(held_out)
             rows = rows[owners[rows].argsort(kind="stable")][:_MOST_PER_FOLD]
-            strangers.append(scorer.scores(hands[rows], hands[~held_out], owners[~held_out]).max(1))
-            scores, (first, second) = scorer.scores(hands[rows], hands[rows]), np.triu_indices(len(rows), 1)
+            strangers.append(scorer.scores(hands[rows]).max(1))
+            scores, (first, second) = scorer.pair_scores(hands[rows], hands[rows]), np.triu_indices(len(rows), 1)
             one_writer, one_sheet = (ids[rows][first] == ids[rows][second] for ids in (owners, sheets))
             same.append(scores[first, second][one_writer & ~one_sheet])
             different.append(scores[first, second][~one_writer])

@@ -1,13 +1,8 @@
 """Labelled documents that are probably by someone else. `vectors` are whitened and of unit length."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-
 import numpy as np
 
-from scribal.encoding.whitening import blocks
-from scribal.recognition.descriptors import TooLittleInk, Writing, describe
-from scribal.recognition.scorer import Hands, Scorer
+from scribal.encoding.vectors import blocks
 
 # Shares of the similarity of a typical writer's two most alike documents.
 _CLEAR_MATCH, _NO_MATCH = 0.65, 0.25
@@ -17,19 +12,6 @@ def mismatched_documents(vectors: np.ndarray, writers: np.ndarray) -> np.ndarray
     """Those that match none of their writer's other documents, for a person to look at."""
     own, typical = _agreement(vectors, np.unique(writers, return_inverse=True)[1])
     return (own > -np.inf) & (own < _NO_MATCH * typical)
-
-
-def likely_forgeries(documents: Iterable[Sequence[Writing]], writers: np.ndarray) -> np.ndarray:
-    """`suspect_documents` by the training-free features, which group hands more cleanly than a network's."""
-    suspect, described = np.zeros(len(writers), bool), {}
-    if len(set(writers.tolist())) < len(writers):  # one document a writer contradicts nothing
-        for row, parts in enumerate(documents):
-            with suppress(TooLittleInk):
-                described[row] = describe(parts)
-    if rows := list(described):
-        hands = Hands.of(list(described.values()))
-        suspect[rows] = suspect_documents(Scorer(hands).whitened(hands), writers[rows])
-    return suspect
 
 
 def suspect_documents(vectors: np.ndarray, writers: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import pytest
 from samples import as_inkml, iam_xml, line, named_in, write, writer_folders
 
 from scribal.corpora.checks import without_seen
-from scribal.corpora.corpus import decode_pen, load_corpus
+from scribal.corpora.corpus import load_corpus
 from scribal.corpora.layouts import find_manifest
 from scribal.corpora.splits import split_for
 from scribal.errors import ScribalError
@@ -15,22 +15,24 @@ from scribal.files import replacing, write_csv
 from scribal.formats import read_ink
 
 
-def load(decode=decode_pen):
-    return load_corpus(split_for(find_manifest(Path("w"), "pen"), "writer"), decode, "pen")
+def load():
+    return load_corpus(split_for(find_manifest(Path("w"), "pen"), "writer"), "pen")
 
 
-def test_files_are_decoded_once_until_one_changes():
+def test_files_are_decoded_once_and_then_only_those_that_change(monkeypatch):
     writer_folders("w")
     first = load()
-    assert load(decode=None).fingerprint() == first.fingerprint()
+    decoded = []
+    monkeypatch.setattr("scribal.corpora.loader.read_ink", lambda path, _: decoded.append(path.name) or read_ink(path))
+    assert load().fingerprint() == first.fingerprint() and not decoded
     path = Path("w/anna/0.inkml")
     before = path.stat()
     path.write_text(path.read_text().replace("1", "2"))  # the same size
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     second = load()
-    assert second.fingerprint() != first.fingerprint()
+    assert second.fingerprint() != first.fingerprint() and decoded == ["0.inkml"]
     for sample in second.samples:
-        np.testing.assert_array_equal(second.read(sample), read_ink(Path("w", sample.path)).points())
+        np.testing.assert_array_equal(second.read(sample).points(), read_ink(Path("w", sample.path)).points())
 
 
 def test_a_damaged_cache_is_rebuilt(monkeypatch):

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from samples import iam_xml, line, named_in, page, write
 
+from scribal.corpora.corpus import load_corpus
 from scribal.corpora.forms import handwritten_part
 from scribal.corpora.layouts import describe_source, find_manifest
 from scribal.corpora.manifest import Sample
-from scribal.corpora.pages import load_pages
 from scribal.corpora.splits import split_for
 from scribal.errors import ScribalError
 
@@ -132,7 +132,7 @@ def test_the_prompt_and_name_of_an_iam_form_never_reach_the_cache(boxes):
     write("corpus/ascii/forms.txt", "a01-000u 000\n")
     if boxes:
         write("corpus/ascii/lines.txt", f"a01-000u-00 err 154 19 20 300 700 {len(writing)} two words\n")
-    corpus = load_pages(found("page"), 1.0)
+    corpus = load_corpus(found("page"), "page")
     kept = corpus.read(corpus.samples[0])
     assert kept.min() >= 10 and (kept < 128).sum() > 0.8 * (writing < 128).sum()
 

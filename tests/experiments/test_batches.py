@@ -1,4 +1,5 @@
 from contextlib import nullcontext
+from pkgutil import resolve_name
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,9 +12,9 @@ from datamodules.page_images import PageViews
 from datamodules.stroke_windows import LabelledWindows, MaskedWindows
 from experiments.config import SHIPPED, load_config
 from experiments.inputs import load_inputs
-from experiments.recipes import RECIPES
 from scribal.methods.posm.masking import Masking
 from scribal.methods.posm.windows import Windows
+from scribal.methods.registry import entry_for
 
 
 def batch(data, step=0, rank=0):
@@ -78,7 +79,7 @@ def test_a_corpus_too_large_for_the_device_is_shown_in_turns(monkeypatch):
 
 def step_on(device, name):
     config = load_config(name, quick_keys(name))
-    plan = RECIPES[config.recipe](config, load_inputs(config), None)
+    plan = resolve_name(entry_for(config.experiment).training.recipe)(config, load_inputs(config), None)
     objective = plan.objective.to(device)
     return lambda: objective.measure(plan.data.draw("train", torch.device(device)))["loss"].backward()
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,12 @@ from samples import line, metrics, page, run, write, writer_folders
 
 from lightning_modules.muon import MuonAdamW
 from scribal.errors import ScribalError
+from scribal.evaluation.items import first_points
 from scribal.evaluation.stress import STRESSES
-from scribal.methods.embedding.embedder import PageEmbedder, PenEmbedder
+from scribal.formats.ink import Ink
+from scribal.methods.embedding.page import PageEmbedder
 from scribal.methods.embedding.page_crops import PageCrops, typical_sizes
+from scribal.methods.embedding.pen import PenEmbedder
 from scribal.methods.embedding.pen_crops import PenCrops
 from scribal.pages.scale import rescaled
 from scribal.pen.timing import typical_interval
@@ -78,10 +82,9 @@ def test_it_goes_on_from_its_own_bundles_only():
 
 @given(st.floats(1e-3, 1e3))
 def test_pen_crops_are_free_of_units(factor):
-    points = line(0).points()
     plain, scaled = (
-        PenCrops().inputs(torch.from_numpy(PenCrops().look(own)[0]))[0]
-        for own in (points, points * np.array([factor, factor, 1, 1], np.float32))
+        PenCrops().inputs(torch.from_numpy(PenCrops().extract(own).crops.values))[0]
+        for own in (line(0), replace(line(0), xy=factor * line(0).xy))
     )
     torch.testing.assert_close(plain, scaled, atol=0.02, rtol=0)
 
@@ -90,15 +93,15 @@ def test_another_rate_or_resolution_is_brought_back():
     points, sheet = line(0).points(), page(0, lines=4)
     pen, pages = PenCrops(typical_interval([points])), PageCrops()
     for name in ("half_rate", "double_rate"):
-        assert len(pen.track(STRESSES["pen"][name]([points])[0])) == pytest.approx(len(points), rel=0.1)
+        assert len(pen.track(STRESSES["pen"][name]([line(0)])[0].points())) == pytest.approx(len(points), rel=0.1)
     assert pages.track(rescaled(sheet, 3)).shape == pytest.approx(pages.track(rescaled(sheet, 5)).shape, rel=0.1)
 
 
 @pytest.mark.parametrize(
     "file",
     [
-        line(0).points()[:1],
-        np.zeros((300, 4), np.float32),
+        first_points(line(0), 1),
+        Ink.of(np.zeros((300, 4), np.float32)),
         np.full((1, 1), 255, np.uint8),
         page(0)[:3],
         page(0)[:, 40:45],
@@ -106,7 +109,7 @@ def test_another_rate_or_resolution_is_brought_back():
     ids=["dot", "at rest", "pixel", "sliver", "column"],
 )
 def test_next_to_no_ink_still_gives_a_vector(file):
-    assert np.isfinite((PageEmbedder if file.dtype == np.uint8 else PenEmbedder)().eval().embed([[file]])).all()
+    assert np.isfinite((PenEmbedder if isinstance(file, Ink) else PageEmbedder)().eval().embed([[file]])).all()
 
 
 def test_muon_steps_as_pytorchs_own_does():
@@ -125,4 +128,4 @@ def test_muon_steps_as_pytorchs_own_does():
 def test_a_scan_unlike_the_training_ones_is_not_trusted():
     sheet = rescaled(page(0, lines=4), 1.5)
     crops = PageCrops(*typical_sizes([sheet]))
-    assert crops.look(sheet)[2] > 0.95 and crops.look(rescaled(sheet, 0.6))[2] < 0.2
+    assert crops.extract(sheet).domain_weight > 0.95 and crops.extract(rescaled(sheet, 0.6)).domain_weight < 0.2

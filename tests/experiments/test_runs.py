@@ -20,7 +20,7 @@ def test_every_shipped_experiment_runs_to_a_report(name):
     folder = run(name)
     left = {path.name for path in folder.rglob("*")}
     assert {"config.yaml", "last.ckpt", "tsne.png", "spec.json", "weights.safetensors"} <= left
-    assert ("predictions.csv" in left) == ("pretrain" not in name)
+    assert {"predictions.csv", "scores.npz"} <= left
     assert metrics(folder)["resumed_from_step"] == 0 and metrics(folder)["train/steps"] == 3
     report = (folder / "report.html").read_text()
     assert "synthetic" in report and "data:image/png" in report and "http" not in report.replace("http-equiv", "")

@@ -10,8 +10,9 @@ from samples import metrics, quick_keys, run, writer_folders
 from callbacks.ema import EMA
 from experiments.config import load_config
 from experiments.inputs import load_inputs
-from experiments.recipes import RECIPES
+from experiments.recipes.sherlock import pretrain
 from experiments.trainer import build_trainer
+from scribal.corpora.document import Document
 from scribal.errors import ScribalError
 from scribal.methods.sherlock.presets import BACKBONES, OBJECTIVES
 from scribal.recognition.bundle import load_bundle
@@ -31,7 +32,7 @@ class Snapshots(Callback):
 def train(*keys):
     """The parameters before training and after each batch."""
     config = load_config("sherlock_pretrain", [*quick_keys("sherlock_pretrain"), *keys])
-    plan, snapshots = RECIPES[config.recipe](config, load_inputs(config), None), Snapshots()
+    plan, snapshots = pretrain(config, load_inputs(config), None), Snapshots()
     build_trainer(config.trainer, [*plan.callbacks, snapshots], validates=False).fit(
         plan.objective, datamodule=plan.data
     )
@@ -67,7 +68,7 @@ def test_every_backbone_trains_and_is_exported(backbone):
         "sherlock_pretrain", "data.path=w", f"model.backbone={backbone}", "trainer.max_steps=2", "data.patches=2"
     )
     model = load_bundle(folder).model
-    features = model.local_features(model.read("w/a/0.png"), 5)
+    features = model.patch_features(Document([model.read("w/a/0.png")]), 5).values
     assert features.shape == (5, model.features) and features.std(0).max() > 0
     (folder / "last.ckpt").unlink()  # hundreds of megabytes
 

@@ -3,6 +3,7 @@ import pytest
 import torch
 from samples import line
 
+from scribal.evaluation.items import first_points
 from scribal.methods.posm.networks import Classifier, Reconstructor
 from scribal.methods.posm.presets import CLASSIFIERS, ENCODERS
 
@@ -29,7 +30,7 @@ def test_table_2_overfits_a_batch_and_answers_any_length(name):
         losses[-1].backward()
         optimizer.step()
     assert losses[-1] < 0.8 * losses[0]
-    scores = model.eval().scores([[line(0).points()], [line(0).points()[:3]]])
+    scores = model.eval().scores([[line(0)], [first_points(line(0), 3)]])
     np.testing.assert_allclose(scores.sum(1), [1, 1], atol=1e-5)
 
 
@@ -45,8 +46,8 @@ def test_table_3s_layers_are_copied_and_frozen(trainable, expected):
 
 def test_chains_that_share_windows_vote_as_they_would_alone():
     torch.manual_seed(0)
-    model, documents = Classifier("abc", "Inc15.agg15.FC", shift=16).eval(), [[np.tile(line(0).points(), (2, 1))]]
-    windows = model.windows(documents, 16)
+    model, documents = Classifier("abc", "Inc15.agg15.FC", shift=16).eval(), [[line(0), line(0)]]
+    windows = model.windows([[line(0).points()] * 2], 16)
     alone = model(windows.cut(torch.zeros(windows.total, dtype=torch.long), torch.arange(windows.total)))
     np.testing.assert_allclose(model.scores(documents)[0], alone.softmax(1).mean(0).detach(), atol=2e-3)
 
@@ -58,7 +59,7 @@ def test_the_two_ways_of_voting_can_disagree():
         ("log_probability", 1, votes.prod(0) ** (1 / 3)),
     ):
         model = Classifier("ab", shift=1, voting=voting)
-        model._logits = lambda states: votes.log()
-        (scores,) = model.scores([[line(0).points()[:34]]])
+        model.output.forward = lambda vectors: votes.log()
+        (scores,) = model.scores([[first_points(line(0), 34)]])
         assert scores.argmax() == winner
         np.testing.assert_allclose(scores, expected / expected.sum(), atol=1e-5)

@@ -8,7 +8,8 @@ import pytest
 from samples import as_inkml, line, page, write
 
 from scribal.errors import ScribalError
-from scribal.methods.embedding.embedder import PageEmbedder, PenEmbedder
+from scribal.methods.embedding.page import PageEmbedder
+from scribal.methods.embedding.pen import PenEmbedder
 from scribal.methods.posm.networks import Classifier, Reconstructor
 from scribal.methods.sherlock.classifier import PageClassifier
 from scribal.methods.sherlock.encoder import PageEncoder
@@ -41,7 +42,8 @@ def test_a_bundle_gives_the_same_answers(name):
     ("change", "cause"),
     [
         ({"format_version": 99}, "newer"),
-        ({"architecture": "os.system"}, "damaged"),
+        ({"method": "os:system"}, "no method"),
+        ({"version": 99}, "newer"),
         ({"settings": {"window": 10**7}}, "damaged"),
         ({"weights_digest": "0"}, "not the file"),
     ],

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -10,11 +11,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 from torch.nn import functional as F
 
+from scribal.corpora.document import Part, as_page
+from scribal.encoding.features import LocalFeatures
+from scribal.methods.embedding.streams import FrontEndFeatures
 from scribal.pages.ink import INK, stroke_width
-from scribal.pages.outline_features import FEATURES, WRITING_SIZE, root_sift
+from scribal.pages.outline_features import FEATURES, WRITING_SIZE, outline_sift
+from scribal.pages.placed import PlacedInk
 from scribal.pages.rescans import with_pen
 from scribal.pages.scale import rescaled
-from scribal.pages.writing_size import found_ink, writing_size
+from scribal.pages.writing_size import MOST_ENLARGEMENT, found_ink, placed_ink, writing_size
 
 HEIGHT, WIDTH = 72, 120
 _MARGIN = 8  # pixels around a training crop, for warping
@@ -22,8 +27,8 @@ _CELL = 6  # pixels square that the network reads as one place
 _MOST_CROPS = 96  # for each file
 _WIDEST_STROKE = 6
 _SIZE_TOLERANCE = 1.6  # writers' sizes seldom differ more from the usual, so the scan's resolution must
-_USUAL_SPREAD = 0.22  # of the logarithm of a corpus's sizes and strokes; beyond it, trust falls quickly
-_TRUST_IF_REDUCED = 0.4  # a finer scan that was reduced to fit; an enlarged one stays blurred
+_USUAL_SPREAD = 0.22  # of the logarithm of a corpus's sizes and strokes; beyond it, the domain weight falls quickly
+_WEIGHT_IF_REDUCED = 0.4  # a finer scan that was reduced to fit; an enlarged one stays blurred
 
 
 def typical_sizes(pages: Iterable[np.ndarray]) -> list[float]:
@@ -40,43 +45,59 @@ class PageCrops:
     size: float = WRITING_SIZE
     stroke: float = 3.3  # the typical width
 
-    channels, kernel, free_features = _CELL**2, (3, 3), (FEATURES, FEATURES)
+    channels, kernel = _CELL**2, (3, 3)
+    handcrafted: ClassVar = {"rootsift": FEATURES, "scaled_rootsift": FEATURES}  # the length of each one's features
     stages = ((64, 1, (1,)), (128, 2, (1,)))
-    training_shape, crops_per_piece = (HEIGHT + 2 * _MARGIN, WIDTH + 2 * _MARGIN), 24
+    training_shape, crops_per_line = (HEIGHT + 2 * _MARGIN, WIDTH + 2 * _MARGIN), 24
 
     def track(self, page: np.ndarray) -> np.ndarray:
-        return _padded(self._ink(page)[0], _MARGIN)
+        return _padded(self._ink(page)[0].ink, _MARGIN)
 
     def corners(self, track: np.ndarray) -> np.ndarray:
         """Where training may cut the track."""
         return _inked_corners(track, self.training_shape, (3, 3))
 
-    def look(self, page: np.ndarray) -> tuple[np.ndarray, list[np.ndarray], float]:
-        """Crops that overlap by half, from left to right; training-free features, as written and at one size; and
-        how far the scan can be trusted to be like the training ones, from 0 to 1.
-        """
-        ink, size, factor = self._ink(page)
-        padded = _padded(ink, 0)
-        corners = _inked_corners(padded, (HEIGHT, WIDTH), (HEIGHT // 2, WIDTH // 2))
-        rows, columns = corners[np.linspace(0, len(corners) - 1, min(len(corners), _MOST_CROPS)).astype(int)].T
-        crops = sliding_window_view(padded, (HEIGHT, WIDTH))[rows, columns]
-        # Another resolution changes the writing's size and its strokes alike.
-        resolution = np.log(size / factor / self.size * (stroke_width(page) or self.stroke) / self.stroke) / 2
-        trust = _TRUST_IF_REDUCED if factor < 1 else 1 / (1 + (resolution / _USUAL_SPREAD) ** 4)
-        return crops, [root_sift(ink), root_sift(rescaled(ink, min(3, WRITING_SIZE / size)))], float(trust)
+    def extract(self, page: np.ndarray, scale: float = 1.0) -> FrontEndFeatures:
+        """Crops that overlap by half, from left to right, and RootSIFT as written and at one size.
 
-    def varied(self, page: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        The page has been resized by `scale`; positions are those on the original.
+        """
+        placed, size, factor = self._ink(page)
+        placed = PlacedInk(placed.ink, placed.scale * scale, (placed.origin[0] / scale, placed.origin[1] / scale))
+        as_written = LocalFeatures.on_page(*outline_sift(placed))
+        scaled = LocalFeatures.on_page(*outline_sift(placed.rescaled(min(MOST_ENLARGEMENT, WRITING_SIZE / size))))
+
+        padded = _padded(placed.ink, 0)
+        corners = _inked_corners(padded, (HEIGHT, WIDTH), (HEIGHT // 2, WIDTH // 2))
+        corners = corners[np.linspace(0, len(corners) - 1, min(len(corners), _MOST_CROPS)).astype(int)]
+        images = sliding_window_view(padded, (HEIGHT, WIDTH))[corners[:, 0], corners[:, 1]]
+        padding = (np.array(padded.shape) - placed.ink.shape) / 2
+        middles = (corners + np.array([HEIGHT, WIDTH]) / 2 - padding).clip(1, np.array(placed.ink.shape) - 2)
+        crops = LocalFeatures.on_page(images, placed.in_scan(middles[:, ::-1]), scaled.amount)
+
+        handcrafted = {"rootsift": as_written, "scaled_rootsift": scaled}
+        return FrontEndFeatures(crops, handcrafted, self._domain_weight(page, size, factor))
+
+    def from_other_device(self, part: Part, rng: np.random.Generator) -> Part:
         """At another resolution or from another pen."""
+        page = as_page(part)
         if rng.random() < 0.25:
             return with_pen(page, rng.choice([0.6, 1.4]))
         return rescaled(page, rng.uniform(0.45, 0.85) if rng.random() < 2 / 3 else rng.uniform(1.15, 1.6))
 
-    def _ink(self, page: np.ndarray) -> tuple[np.ndarray, float, float]:
+    def _ink(self, page: np.ndarray) -> tuple[PlacedInk, float, float]:
         """The ink map, the size of its writing, and the factor that the page was resized by."""
-        ink, scale = found_ink(page, _WIDEST_STROKE)
-        measured = float(np.nan_to_num(writing_size([(ink, scale)]), nan=self.size))
+        placed = placed_ink(page, _WIDEST_STROKE)
+        measured = float(np.nan_to_num(writing_size([(placed.ink, placed.scale)]), nan=self.size))
         size = measured if 1 / _SIZE_TOLERANCE < measured / self.size < _SIZE_TOLERANCE else self.size
-        return rescaled(ink, min(3, size / measured / scale)), size, size / measured
+        return placed.rescaled(min(MOST_ENLARGEMENT, size / measured / placed.scale)), size, size / measured
+
+    def _domain_weight(self, page: np.ndarray, size: float, factor: float) -> float:
+        """From 0 to 1: how like the training scans this one is. Another resolution changes size and strokes alike."""
+        if factor < 1:
+            return _WEIGHT_IF_REDUCED
+        resolution = np.log(size / factor / self.size * (stroke_width(page) or self.stroke) / self.stroke) / 2
+        return float(1 / (1 + (resolution / _USUAL_SPREAD) ** 4))
 
     def augment(self, crops: Tensor, strength: float, _rng: np.random.Generator) -> Tensor:
         """Most are sheared, resized and bent a little. The rest stay as sharp as the crops that are scored."""

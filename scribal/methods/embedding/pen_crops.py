@@ -1,15 +1,19 @@
 """What `pen_embedding` reads: short runs of pen movement, free of units and at one sampling rate."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from scribal.corpora.document import Part, as_ink
+from scribal.encoding.features import LocalFeatures
 from scribal.formats.ink import DT, STARTS_STROKE, Ink, X, Y, resampled
+from scribal.methods.embedding.streams import FrontEndFeatures
 from scribal.pen.movement_features import FEATURES, movement_features
-from scribal.pen.timing import LONGEST_PAUSE, NOMINAL_INTERVAL, sampling_interval
+from scribal.pen.timing import LONGEST_PAUSE, NOMINAL_INTERVAL, sampling_interval, with_rate
 
 LENGTH, _TRAINING_LENGTHS = 96, (64, 96, 128)  # points
 _MOST_CROPS = 1024  # for each file
@@ -23,9 +27,10 @@ class PenCrops:
 
     interval: float = NOMINAL_INTERVAL
 
-    channels, kernel, free_features = 16, (1, 3), (FEATURES,)
+    channels, kernel = 16, (1, 3)
+    handcrafted: ClassVar = {"direction": FEATURES}  # the length of each stream's features
     stages = ((48, 1, ()), (96, 2, (1,)), (144, 2, (1, 2, 3)))
-    training_shape, crops_per_piece = (max(_TRAINING_LENGTHS), 4), 12
+    training_shape, crops_per_line = (max(_TRAINING_LENGTHS), 4), 12
 
     def track(self, points: np.ndarray) -> np.ndarray:
         """A file that is too short for a crop starts over."""
@@ -35,16 +40,20 @@ class PenCrops:
         """Where training may cut the track."""
         return np.arange(len(track) - self.training_shape[0] + 1)[:, None] * [1, 0]
 
-    def look(self, points: np.ndarray) -> tuple[np.ndarray, list[np.ndarray], float]:
-        """Crops (n, LENGTH, 4) that overlap by half, in the order written; the training-free features; full trust."""
+    def extract(self, ink: Ink) -> FrontEndFeatures:
+        """Crops (n, LENGTH, 4) that overlap by half, in the order written, and the features of `pen_direction`."""
+        points = ink.points()
         moves = _at_least(self._moves(points), LENGTH)
         count = min(2 * len(moves) // LENGTH + 1, _MOST_CROPS)
         starts = np.unique(np.linspace(0, len(moves) - LENGTH, count).astype(int))
-        return moves[starts[:, None] + np.arange(LENGTH)], [movement_features([Ink.of(points)])], 1.0
+        middles = (starts + LENGTH / 2) * len(points) / len(moves)
+        direction = LocalFeatures.along([ink], *movement_features([Ink.of(points)]))
+        crops = LocalFeatures.along([ink], moves[starts[:, None] + np.arange(LENGTH)], middles, direction.amount)
+        return FrontEndFeatures(crops, {"direction": direction})
 
-    def varied(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """From a slower tablet."""
-        return resampled(points, rng.uniform(0.4, 0.7))
+    def from_other_device(self, part: Part, rng: np.random.Generator) -> Part:
+        """As a slower tablet would give it."""
+        return with_rate(as_ink(part), rng.uniform(0.4, 0.7))
 
     def _moves(self, points: np.ndarray) -> np.ndarray:
         ratio = (sampling_interval(points) or self.interval) / self.interval

@@ -1,26 +1,35 @@
 """POSM's two networks. Each is rebuilt from its `settings`, which a bundle stores."""
 
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from scribal.formats import Documents, read_ink
-from scribal.formats.ink import Ink
+from scribal.corpora.document import Document, Part, as_ink
+from scribal.encoding.embeddings import MAIN_HEAD
+from scribal.encoding.features import LocalFeatures
+from scribal.encoding.vectors import unit
 from scribal.hardware import mixed_precision
+from scribal.methods.base import Encoded
+from scribal.methods.network import NetworkMethod
 from scribal.methods.posm.blstm import ReluBLSTM, TanhBLSTM, aggregate_state
 from scribal.methods.posm.masking import MASKED
 from scribal.methods.posm.presets import CLASSIFIERS, TRAINABLE, UNITS, encoder_preset
 from scribal.methods.posm.windows import Windows
+from scribal.pen.movement_features import writing_amount
+
+_RUN_POINTS = 64  # chains that start within this many points are summed into one local feature, to save memory
 
 
-class WindowNetwork(nn.Module):
+class WindowNetwork(NetworkMethod[LocalFeatures]):
+    """A local feature is the sum over a run of chains of their vectors, their votes, and 1 to count them."""
+
     kind = "pen"
-    settings: dict[str, Any]
+    documents_at_once = 32
+    limits: ClassVar = {"window": (4, 1024), "shift": (1, 10**9), "n_layers": (1, 3)}
 
     def __init__(self, encoder: str, window: int, layers: int | None, chain: int, shift: int) -> None:
         super().__init__()
@@ -31,38 +40,61 @@ class WindowNetwork(nn.Module):
     def windows(self, documents: Iterable[Sequence[np.ndarray]], shift: int) -> Windows:
         return Windows(documents, self.preset.features, self.window, shift, self.chain)
 
-    def read(self, path: Path | str) -> np.ndarray:
-        return self.prepare(read_ink(path))
+    def prepare(self, part: Part) -> np.ndarray:
+        return as_ink(part).points()
 
-    def prepare(self, ink: Ink) -> np.ndarray:
-        return ink.points()
-
-    def describe(self, states: Tensor) -> Tensor:
+    def chain_vectors(self, states: Tensor) -> Tensor:
         """One vector for each chain, from the encoder's states for its windows, end to end (section 5)."""
         raise NotImplementedError
 
-    def embed(self, documents: Documents) -> np.ndarray:
-        """(documents, dimensions), of unit length."""
-        return F.normalize(self._average(documents, self.describe)).numpy()
+    def chain_votes(self, vectors: Tensor) -> Tensor:
+        """(chains, labels): what is averaged over a document."""
+        return vectors[:, :0]
+
+    def vote_shares(self, mean_votes: Tensor) -> Tensor:
+        return mean_votes
 
     @torch.no_grad()
-    def _average(self, documents: Documents, measure: Callable[[Tensor], Tensor]) -> Tensor:
-        """The mean of `measure` over the states of each document's chains."""
-        device = next(self.parameters()).device
-        windows, total = self.windows(documents, self.shift).to(device), None
-        for distinct, rows, document in windows.in_order(max(128, 1024 // self.chain)):
-            with mixed_precision(device):
+    def extract(self, documents: Sequence[Document]) -> list[LocalFeatures]:
+        windows = self.windows(([self.prepare(part) for part in own.parts] for own in documents), self.shift)
+        run_length = max(1, _RUN_POINTS // self.shift)
+        runs = [np.arange(count) // run_length for count in windows.counts.tolist()]  # each chain's, in its document
+        firsts = np.cumsum([0, *(own[-1] + 1 for own in runs)])
+        run_of_chain = np.concatenate([first + own for first, own in zip(firsts[:-1], runs, strict=True)])
+        sums = self._summed(windows.to(self.device), self.tensor(run_of_chain), int(firsts[-1]))
+
+        features = []
+        for document, values in zip(documents, np.split(sums, firsts[1:-1]), strict=True):
+            inks = [as_ink(part) for part in document.parts]
+            middles = np.arange(len(values)) * run_length * self.shift + self.window * self.chain // 2
+            features.append(LocalFeatures.along(inks, values, middles, writing_amount(inks)))
+        return features
+
+    def encode(self, features: Sequence[LocalFeatures]) -> Encoded:
+        sums = np.stack([own.values.sum(0) for own in features])
+        vectors, votes, counts = np.split(sums, [-1 - len(self.labels), -1], axis=1)
+        shares = self.vote_shares(torch.from_numpy(votes / counts.clip(1))).numpy()
+        return Encoded(unit(vectors), {MAIN_HEAD: shares} if self.labels else {})
+
+    def _summed(self, windows: Windows, run_of_chain: Tensor, runs: int) -> np.ndarray:
+        sums, done = None, 0
+        for distinct, rows, _ in windows.in_order(max(128, 1024 // self.chain)):
+            with mixed_precision(self.device):
                 states = self.encoder(distinct)
-                values = measure(states[rows].flatten(1, 2) if self.chain > 1 else states).float()
-            total = values.new_zeros(len(documents), values.shape[1]) if total is None else total
-            total.index_add_(0, document, values)
-        assert total is not None
-        return (total / windows.counts[:, None]).cpu()
+                vectors = self.chain_vectors(states[rows].flatten(1, 2) if self.chain > 1 else states)
+                votes = self.chain_votes(vectors)
+            values = F.pad(torch.cat([vectors.float(), votes.float()], 1), (0, 1), value=1)
+            sums = values.new_zeros(runs, values.shape[1]) if sums is None else sums
+            sums.index_add_(0, run_of_chain[done : done + len(values)], values)
+            done += len(values)
+        assert sums is not None
+        return sums.cpu().numpy()
 
 
 class Reconstructor(WindowNetwork):
     """Table 1: BLSTM layers and a dense head that redraws a masked window."""
 
+    name = "posm_pretrain"
     _drawn: Tensor
 
     def __init__(self, encoder: str = "full.x.y", window: int = 32) -> None:
@@ -89,12 +121,15 @@ class Reconstructor(WindowNetwork):
             else windows.index_select(-1, self._drawn.to(windows.device))
         )
 
-    def describe(self, states: Tensor) -> Tensor:
+    def chain_vectors(self, states: Tensor) -> Tensor:
         return states.mean(1)
 
 
 class Classifier(WindowNetwork):
     """Table 2: pretrained layers, an optional BLSTM, dense layers and a softmax, with voting over a document."""
+
+    name = "posm_writer"
+    classifies = True
 
     def __init__(
         self, labels: Sequence[str], classifier: str = "Exc.full16.FC", encoder: str = "full.x.y", window: int = 32,
@@ -113,7 +148,8 @@ class Classifier(WindowNetwork):
             self.block.extend([cell(2 * UNITS, head.units), nn.Dropout(head.dropout)])
         width = 2 * (head.units or UNITS) * (window * head.windows if head.full_state else 1)
         self.dense, width = _dense_layers(head.dense, width, head_width or head.width)
-        self.output = nn.Linear(width, len(labels))
+        if labels:
+            self.output = nn.Linear(width, len(labels))
 
     def start_from(self, pretrained: WindowNetwork, trainable: str) -> None:
         """Copy the first `n_layers` of a pretrained encoder, and freeze all but the `trainable` ones."""
@@ -121,21 +157,31 @@ class Classifier(WindowNetwork):
         self.encoder.requires_grad_(False)
         self.encoder[TRAINABLE[trainable]].requires_grad_(True)
 
-    def describe(self, states: Tensor) -> Tensor:
+    def chain_vectors(self, states: Tensor) -> Tensor:
         return self.dense(_block_output(self.block(states), self.full_state))
 
     def forward(self, chains: Tensor) -> Tensor:
         """(batch, chain, window, features) -> logits (batch, labels)."""
-        return self._logits(self.encoder(chains.flatten(0, 1)).reshape(len(chains), -1, 2 * UNITS))
+        states = self.encoder(chains.flatten(0, 1)).reshape(len(chains), -1, 2 * UNITS)
+        return self.output(self.chain_vectors(states)).float()
 
-    def _logits(self, states: Tensor) -> Tensor:
-        return self.output(self.describe(states)).float()
+    def chain_votes(self, vectors: Tensor) -> Tensor:
+        if not self.labels:
+            return super().chain_votes(vectors)
+        logits = self.output(vectors).float()
+        return logits.softmax(1) if self.voting == "probability" else logits.log_softmax(1)
 
-    def scores(self, documents: Documents) -> np.ndarray:
-        """(documents, labels): each label's share of the vote, by arithmetic or geometric mean."""
-        if self.voting == "probability":
-            return self._average(documents, lambda states: self._logits(states).softmax(1)).numpy()
-        return self._average(documents, lambda states: self._logits(states).log_softmax(1)).softmax(1).numpy()
+    def vote_shares(self, mean_votes: Tensor) -> Tensor:
+        """Each label's share of the vote, by arithmetic or geometric mean."""
+        return mean_votes if self.voting == "probability" else mean_votes.softmax(1)
+
+
+class GenderClassifier(Classifier):
+    name = "posm_gender"
+
+
+class HandednessClassifier(Classifier):
+    name = "posm_handedness"
 
 
 def _block_output(states: Tensor, full_state: bool) -> Tensor:

@@ -1,20 +1,19 @@
 """Everything in fine-tuning that comes before the first optimiser step. It reads training pages only."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from tqdm import tqdm
 
+from scribal.corpora.document import Document, Part, as_page
 from scribal.corpora.manifest import Sample, evenly
-from scribal.encoding.whitening import blocks
+from scribal.encoding.vectors import blocks
 from scribal.methods.sherlock.classifier import PageClassifier
 from scribal.pages.damage import damage
+from scribal.progress import progress
 
-Item = TypeVar("Item")
 PARTS = 4  # bands of each document, as extra examples
 _CODEBOOK_FILES, _CODEBOOK_PATCHES = 200, 50_000
 _DAMAGED_DOCUMENTS, _DAMAGE_WEIGHT = 200, 3.0
@@ -24,7 +23,7 @@ _LOGIT_SCALE = 30.0  # turns cosines into logits
 
 @torch.no_grad()
 def fit_heads(
-    model: PageClassifier, documents: Sequence[Sequence[Sample]], labels: Tensor, read: Callable[[Sample], np.ndarray]
+    model: PageClassifier, documents: Sequence[Sequence[Sample]], labels: Tensor, read: Callable[[Sample], Part]
 ) -> Tensor:
     """Fit the pooling and whitening, and start each linear layer at its writers' means.
 
@@ -33,23 +32,26 @@ def fit_heads(
     encoder = model.encoder
     files = evenly([file for files in documents for file in files], _CODEBOOK_FILES)
     each = _CODEBOOK_PATCHES // len(files)
-    model.main.pooling.fit(torch.cat([encoder.local_features(read(file), each) for file in _shown(files, "Codebook")]))
+    sampled = [encoder.patch_features(Document([read(file)]), each).values for file in progress(files, "Codebook")]
+    model.main.pooling.fit(model.tensor(np.concatenate(sampled)))
 
-    def part_sums(pages: Sequence[np.ndarray]) -> Tensor:
-        local = torch.cat([encoder.local_features(page, model.patches) for page in pages])
+    def part_sums(pages: Sequence[Part]) -> Tensor:
+        local = model.tensor(encoder.patch_features(Document(pages), model.patches).values)
         parts = torch.stack([model.sums(part) for part in local.tensor_split(PARTS)])
         return torch.cat([parts.sum(0, keepdim=True), parts])
 
     table = model.main.whitening.mean.new_empty(len(documents), 1 + PARTS, model.dimensions)
-    for row, document in enumerate(_shown(documents, "Describing")):
+    for row, document in enumerate(progress(documents, "Describing")):
         table[row] = part_sums([read(file) for file in document])
-    main, plain = model.apart(table)
+    main, plain = model.split_heads(table)
     if len(model.main.whitening.shrinkage):
         # Whitening learns what damage does to a vector, and shrinks those directions too.
         rng, chosen = np.random.default_rng(0), evenly(range(len(documents)), _DAMAGED_DOCUMENTS)
-        spoilt = [part_sums([damage(read(f), 0.5, rng) for f in documents[i]])[0] for i in _shown(chosen, "Damaging")]
+        spoilt = []
+        for row in progress(chosen, "Damaging"):
+            spoilt.append(part_sums([damage(as_page(read(file)), 0.5, rng) for file in documents[row]])[0])
         pool = model.main.pooling
-        nuisance = _DAMAGE_WEIGHT * (pool(model.apart(torch.stack(spoilt))[0]) - pool(main[chosen, 0]))
+        nuisance = _DAMAGE_WEIGHT * (pool(model.split_heads(torch.stack(spoilt))[0]) - pool(main[chosen, 0]))
         parts = pool(main[evenly(range(len(main)), _WHITENING_DOCUMENTS), 1:]).flatten(0, 1)
         model.main.whitening.fit(parts.mean(0), torch.cat([parts - parts.mean(0), nuisance]))
     else:
@@ -62,7 +64,3 @@ def fit_heads(
         head.linear.weight.copy_(_LOGIT_SCALE / head.gain * F.normalize(means))
         head.linear.bias.zero_()
     return table
-
-
-def _shown(items: Sequence[Item], doing: str) -> Iterable[Item]:
-    return tqdm(items, doing, delay=2, mininterval=2)

@@ -2,7 +2,7 @@ import torch
 from torch.nn import functional as F
 
 from scribal.encoding.layers import CovariancePooling, Vlad, Whitening
-from scribal.recognition.descriptors import pool
+from scribal.encoding.pooling import Covariance
 from scribal.scoring.label_noise import mismatched_documents, suspect_documents
 
 
@@ -25,7 +25,8 @@ def test_covariance_pooling_is_the_training_free_pooling_along_its_axes():
     pooling.fit(local)
     assert pooling.projection[:4].abs().max() < 0.2  # the weakest features are dropped
     pooled = pooling(pooling.sums(local[:99]) + pooling.sums(local[99:]))
-    torch.testing.assert_close(pooled, torch.from_numpy(pool((local @ pooling.projection).numpy())))
+    expected = Covariance().vector(Covariance().statistics((local @ pooling.projection).numpy()))
+    torch.testing.assert_close(pooled, torch.from_numpy(expected).float())
 
 
 def test_whitening_shrinks_a_nuisance_direction():

@@ -8,16 +8,22 @@ import pytest
 from PIL import Image
 from samples import line, page
 
+from scribal.encoding.embeddings import LEAST_AMOUNT
 from scribal.formats.image import read_page
 from scribal.formats.ink import Ink
+from scribal.methods.pen_direction import PenDirection
+from scribal.methods.rootsift import RootSift
 from scribal.pages.scale import rescaled
-from scribal.recognition.descriptors import TooLittleInk, describe
 
 PAGE, LINES = rescaled(page(3, lines=4), 1.5), [line(3, 0, n) for n in range(3)]
 
 
+def describe(parts):
+    return (PenDirection if isinstance(parts[0], Ink) else RootSift)().describe([parts])
+
+
 def distance(first, second):
-    return np.linalg.norm(describe(first).vector - describe(second).vector)
+    return np.linalg.norm(describe(first).vectors[0] - describe(second).vectors[0])
 
 
 @pytest.fixture(scope="module")
@@ -84,8 +90,7 @@ def test_units_clocks_and_sampling_rates_hardly_matter():
     ids=["blank", "grain", "pixel", "dot", "dash", "letter"],
 )
 def test_too_little_ink_is_not_guessed_at(part):
-    with pytest.raises(TooLittleInk):
-        describe([part])
+    assert describe([part]).amounts[0] < LEAST_AMOUNT
 
 
 def test_the_features_are_those_that_version_1_galleries_hold():
@@ -97,7 +102,13 @@ def test_the_features_are_those_that_version_1_galleries_hold():
         (drawn, [2.003, -0.41, 0.093, -0.473]),
         (Ink(loops, None, np.arange(4000) % 500 == 0), [-1.524, 0.884, 0.133, 0.476]),
     ):
-        vector = describe([part]).vector
+        vector = describe([part]).vectors[0]
         np.testing.assert_allclose(
             np.sin(np.arange(1, 5)[:, None] * np.arange(len(vector)) ** 2) @ vector, expected, atol=0.03
         )
+
+
+def test_a_large_map_described_in_bands_gives_the_same_features(monkeypatch):
+    whole = describe([PAGE]).vectors
+    monkeypatch.setattr("scribal.pages.outline_features._BAND_PIXELS", 1)
+    np.testing.assert_allclose(describe([PAGE]).vectors, whole, atol=1e-6)

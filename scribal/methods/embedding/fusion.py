@@ -1,0 +1,130 @@
+"""A weighted fusion of streams: a network's embeddings of crops, its local features, and hand-crafted ones."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import accumulate, islice
+from typing import ClassVar, cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from scribal.corpora.document import Document, Part
+from scribal.encoding.embeddings import MAIN_HEAD
+from scribal.encoding.features import LocalFeatures
+from scribal.encoding.layers import CovariancePooling, MeanPooling, fitted
+from scribal.hardware import mixed_precision
+from scribal.methods.base import Encoded
+from scribal.methods.embedding.network import EMBEDDING, CropNetwork
+from scribal.methods.embedding.page_crops import PageCrops
+from scribal.methods.embedding.pen_crops import PenCrops
+from scribal.methods.embedding.streams import CROPS, LOCAL, FrontEndFeatures, FusedFeatures, Segments, Stream
+from scribal.methods.network import NetworkMethod
+from scribal.scoring.backends import Backend, Cosine
+from scribal.threads import threaded_map
+
+_CROPS_AT_ONCE = 32
+
+
+class Embedder(NetworkMethod[FusedFeatures]):
+    """The cosine of two documents' vectors is the weighted mean of their streams' cosines.
+
+    A stream with weight 0 is not built.
+    """
+
+    separable = True
+    between_classes: ClassVar[float]  # how much of a class's own mean stays in the deviations that whitening shrinks
+    any_scanner: ClassVar[str | None] = None  # the stream that keeps its weight on scans unlike the training ones
+
+    def __init__(
+        self, crops: PenCrops | PageCrops, labels: Sequence[str], width: float, weights: Mapping[str, float]
+    ) -> None:
+        super().__init__()
+        self.crops, self.labels = crops, list(labels)
+        self.network = CropNetwork(crops.channels, crops.kernel, crops.stages, width)
+        poolings: dict[str, MeanPooling | CovariancePooling] = {
+            CROPS: MeanPooling(EMBEDDING),
+            LOCAL: CovariancePooling(self.network.local_features),
+            **{name: CovariancePooling(features) for name, features in crops.handcrafted.items()},
+        }
+        if weights.keys() != poolings.keys() or min(weights.values()) < 0 or not any(weights.values()):
+            raise ValueError(f"each of the streams {', '.join(poolings)} needs a weight, and one must be above 0")
+        streams = [Stream(name, weights[name], pooling) for name, pooling in poolings.items() if weights[name]]
+        self.streams = cast(Sequence[Stream], nn.ModuleList(streams))
+        self.writers = fitted(len(labels), sum(stream.pooling.dimensions for stream in streams))  # each label's mean
+
+    def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
+        return self.network(*self.crops.inputs(crops))
+
+    def backend(self) -> Backend:
+        return Cosine()
+
+    def stream_columns(self) -> dict[str, slice]:
+        ends = list(accumulate(stream.pooling.dimensions for stream in self.streams))
+        return {s.name: slice(end - s.pooling.dimensions, end) for s, end in zip(self.streams, ends, strict=True)}
+
+    def front_end(self, part: Part) -> FrontEndFeatures:
+        raise NotImplementedError
+
+    def extract(self, documents: Sequence[Document]) -> list[FusedFeatures]:
+        parts = [part for document in documents for part in document.parts]
+        with threaded_map(torch.get_num_threads(), uses_opencv=self.kind == "page") as each:
+            fronts: list[FrontEndFeatures] = list(each(self.front_end, parts))
+        files = zip(fronts, self._network_streams([front.crops for front in fronts]), strict=True)
+        extracted = []
+        for document in documents:
+            own = list(islice(files, len(document.parts)))
+            by_part = [{**learnt, **front.handcrafted} for front, learnt in own]
+            streams = {name: LocalFeatures.joined([part[name] for part in by_part]) for name in by_part[0]}
+            extracted.append(FusedFeatures(streams, [front.domain_weight for front, _ in own]))
+        return extracted
+
+    @torch.no_grad()
+    def encode(self, features: Sequence[FusedFeatures]) -> Encoded:
+        vectors = self.fused(Segments.joined([self.segments(own).mean() for own in features]))
+        votes = {MAIN_HEAD: (vectors @ self.writers.T).cpu().numpy()} if self.labels else {}
+        return Encoded(vectors.cpu().numpy(), votes)
+
+    def segments(self, features: FusedFeatures, fewest: int = 1) -> Segments:
+        """Each part in at least `fewest` segments. A part's weight is the square root of its length in lines."""
+        found = []
+        crop_counts = np.bincount(features.streams[CROPS].parts, minlength=1)
+        for part in np.flatnonzero(crop_counts).tolist() if crop_counts.any() else [0]:
+            lines = crop_counts[part] / self.crops.crops_per_line
+            count = max(fewest, round(lines))
+            vectors = []
+            for stream in self.streams:
+                local = features.streams[stream.name]
+                vectors.append(stream.pooled(self.tensor(local.values[local.parts == part]), count))
+            ones = vectors[0].new_ones(count, 1)
+            found.append(Segments(vectors, features.domain_weights[part] * ones, (lines / count) ** 0.5 * ones))
+        return Segments.joined(found)
+
+    def fused(self, means: Segments) -> Tensor:
+        """(n, dimensions) of unit length: the streams whitened, weighted and joined."""
+        joined = []
+        for stream, mean in zip(self.streams, means.vectors, strict=True):
+            weighted = stream.weight**0.5 * stream.whitening(mean)
+            joined.append(weighted if stream.name == self.any_scanner else means.domain_weights * weighted)
+        return F.normalize(torch.cat(joined, 1))
+
+    @torch.no_grad()
+    def _network_streams(self, files: Sequence[LocalFeatures]) -> Iterator[dict[str, LocalFeatures]]:
+        """Files share batches, all of one size: oneDNN builds a kernel for each size that it meets."""
+        crops = self.tensor(np.concatenate([file.values for file in files]))
+        padded = F.pad(crops, (0, 0, 0, 0, 0, -len(crops) % _CROPS_AT_ONCE))
+        with mixed_precision(self.device):
+            outputs = [self(batch) for batch in padded.split(_CROPS_AT_ONCE)]
+        embeddings = F.normalize(torch.cat([output[0] for output in outputs])).cpu().numpy()
+        places = torch.cat([output[1] for output in outputs])
+        start = 0
+        for file in files:
+            own = slice(start, start + len(file))
+            start += len(file)
+            inked = places[own].any(-1)
+            at_their_crops = replace(file, values=embeddings[own, :0])[inked.nonzero()[:, 0].cpu().numpy()]
+            yield {
+                CROPS: replace(file, values=embeddings[own]),
+                LOCAL: replace(at_their_crops, values=places[own][inked].float().cpu().numpy()),
+            }

@@ -1,0 +1,38 @@
+"""`pen_embedding`."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from scribal.corpora.document import Part, as_ink
+from scribal.methods.embedding.fusion import Embedder
+from scribal.methods.embedding.pen_crops import PenCrops
+from scribal.methods.embedding.streams import FrontEndFeatures
+from scribal.methods.embedding.weights import PEN_STREAMS
+
+
+class PenEmbedder(Embedder):
+    """The fusion for pen files. `interval` is the training corpus's time between points, in seconds."""
+
+    name = "pen_embedding"
+    kind = "pen"
+    limits: ClassVar = {"width": (0.1, 16), "interval": (1e-5, 1)}
+    between_classes = 0.3  # chosen on IAM-OnDB's validation split
+    crops: PenCrops
+
+    def __init__(
+        self,
+        labels: Sequence[str] = (),
+        width: float = 1.0,
+        interval: float = 0.01,
+        streams: Mapping[str, float] = PEN_STREAMS,
+    ) -> None:
+        super().__init__(PenCrops(interval), labels, width, streams)
+        self.settings = {"labels": self.labels, "width": width, "interval": interval, "streams": dict(streams)}
+
+    def prepare(self, part: Part) -> np.ndarray:
+        return as_ink(part).points()
+
+    def front_end(self, part: Part) -> FrontEndFeatures:
+        return self.crops.extract(as_ink(part))
