@@ -6,15 +6,19 @@ import hashlib
 import io
 import json
 import os
+import re
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from scribal.errors import ScribalError
+
+_PATH_START = r"(?<![^\s(\"'])"
+_FOLDERS = re.compile(rf"{_PATH_START}(?:[A-Za-z]:|~)?[/\\](?:(?:(?![:,;] | [/\\])[^/\\\n])*[/\\])*(?=\S)")
 
 
 @contextmanager
@@ -26,7 +30,7 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
     draft = path.with_name(f".draft-{uuid.uuid4().hex[:8]}.{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        if private:
+        if private or path.exists():
             draft.touch(0o600)
         yield draft
         with draft.open("rb+") as file:
@@ -60,6 +64,19 @@ def write_json(path: Path, value: object) -> None:
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     write_text(path, csv_text(header, rows))
+
+
+def as_table(records: Sequence[Mapping[str, object]]) -> tuple[list[str], list[list[object]]]:
+    """A header with every key that any record has, and the rows."""
+    header = list(dict.fromkeys(key for record in records for key in record))
+    return header, [[record.get(key) for key in header] for record in records]
+
+
+def shortened(text: str) -> str:
+    """For a report, which may be sent on: each absolute path in the text, from the working folder or else its end."""
+    here = re.escape(str(Path.cwd()).rstrip("/\\"))
+    text = re.sub(rf"{_PATH_START}{here}[/\\]" if here else "^$", "", text)
+    return _FOLDERS.sub("\u2026/", text)
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -1,86 +1,206 @@
-"""Adding documents to a gallery and taking writers out, safely against kills and other processes."""
+"""`enroll`: adding documents to a gallery. They are saved in batches, so a stopped enrolment goes on where it was."""
 
-from collections.abc import Sequence
+import difflib
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
-from scribal.encoding.embeddings import Embeddings
-from scribal.encoding.whitening import Whitener
-from scribal.errors import ScribalError, suggest
-from scribal.formats import Kind
-from scribal.recognition.gallery import Entry, Gallery, locked
-from scribal.recognition.reading import Reading
-from scribal.scoring.label_noise import mismatched_documents
+from scribal.errors import ScribalError, UnreadableFile
+from scribal.files import digest
+from scribal.progress import progress
+from scribal.recognition.bundle import Bundle
+from scribal.recognition.doubts import doubts_about
+from scribal.recognition.gallery import records
+from scribal.recognition.gallery.changes import changing, is_unfinished, refit, saved_in_batches
+from scribal.recognition.gallery.contents import Gallery
+from scribal.recognition.gallery.database import is_gallery
+from scribal.recognition.gallery.records import Entry, Record
+from scribal.recognition.labels import labelled_items
+from scribal.recognition.reading import Reader, Reading, sha256_of
+from scribal.recognition.sources import Answer, Choices, Item, Source, picks_of
+from scribal.recognition.upkeep import summary_of
+from scribal.recognition.workspace import Workspace
+from scribal.reports.wording import title_of
 
-
-def add_documents(
-    path: Path, kind: Kind, model: tuple[bytes, bytes] | None, readings: Sequence[Reading], writer: str | None
-) -> dict[str, Any]:
-    """`writer` overrides the documents' own. A document that is already there is passed over."""
-    with locked(path):
-        gallery = Gallery.load(path) if path.exists() else None
-        if gallery and (gallery.kind, gallery.model) != (kind, model):
-            raise ScribalError(f"{path} was meanwhile made with another model or kind of file. Choose another gallery.")
-        known = {entry.content: entry for entry in gallery.entries} if gallery else {}
-        added, descriptions, repeated = [], [], 0
-        for reading in readings:
-            document, name = reading.document, writer or reading.document.writer
-            if reading.description is None:
-                continue
-            if not name:
-                reading.errors.append(
-                    f"{document.path}: it has no writer; put it in a writer's folder, or use --writer."
-                )
-            elif (twin := known.get(reading.content)) and twin.writer != name:
-                reading.errors.append(
-                    f"{document.path}: it is the same as {twin.label['path']}, enrolled as {twin.writer}."
-                )
-            elif twin:
-                repeated += 1
-            else:
-                sheet = document.files[0].document
-                known[reading.content] = Entry(
-                    name, sheet, document.label(), reading.content, reading.hashes, reading.preview
-                )
-                added.append(known[reading.content])
-                descriptions.append(reading.description)
-        failed = [reading.label() for reading in readings if reading.errors]
-        if added:
-            hands = Embeddings.joined([gallery.hands, *descriptions] if gallery else descriptions)
-            gallery = Gallery.of(kind, model, [*(gallery.entries if gallery else ()), *added], hands)
-            gallery.save(path)
-    if gallery is None or not (added or repeated):
-        raise ScribalError("\n  ".join(["Nothing could be enrolled.", *(failure["error"] for failure in failed)]))
-    counts = {"added": len(added), "already_enrolled": repeated}
-    return _summary(path, gallery) | counts | {"mismatched": _mismatched(gallery), "failed": failed}
+log = logging.getLogger(__name__)
 
 
-def remove_writer(path: Path, writer: str) -> dict[str, Any]:
-    """Nothing of the writer stays in the file."""
-    with locked(path):
-        gallery = Gallery.load(path)
-        if writer not in gallery.writers:
-            hint = suggest(writer, gallery.writers) if gallery.writers else "It is empty."
-            raise ScribalError(f"{path} has no writer '{writer}'. {hint}")
-        kept = [row for row, entry in enumerate(gallery.entries) if entry.writer != writer]
-        smaller = Gallery.of(gallery.kind, gallery.model, [gallery.entries[row] for row in kept], gallery.hands[kept])
-        smaller.save(path)
-    return _summary(path, smaller) | {"removed": len(gallery.entries) - len(kept)}
+@dataclass
+class Enrolment:
+    """One run of `enroll`: it puts records into the gallery, and counts what became of them."""
+
+    path: Path
+    bundle: Bundle
+    created: bool = field(init=False)
+    added: dict[int, Entry] = field(default_factory=dict)
+    named: dict[int, Entry] = field(default_factory=dict)  # they were there, without a writer
+    repeated: int = 0
+    failed: list[Answer] = field(default_factory=list)
+    _disputed: set[str] = field(default_factory=set)  # the keys of documents that this run met under two writers
+
+    def __post_init__(self) -> None:
+        self.created = not self.path.exists()
+
+    def save_all(self, arriving: Iterable[Record | None]) -> Answer:
+        """Saves the records as they arrive, and gives the summary. None stands for work that gave no record."""
+        batch = saved_in_batches(arriving, self._save)
+        if not (batch or self.added or self.named or self.repeated):
+            raise self._nothing_enrolled()
+        if not (batch or self.added or self.named):
+            with Gallery.load(self.path) as gallery:
+                if not is_unfinished(gallery):  # then the file is left untouched
+                    return self._summary(gallery)
+        with changing(self.path, self.bundle) as gallery:
+            self._put_all(gallery, batch)
+            if not (self.added or self.named or self.repeated):
+                raise self._nothing_enrolled()
+            refit(gallery, anew=bool(self._disputed))
+            return self._summary(gallery)
+
+    def _save(self, batch: Sequence[Record]) -> None:
+        with changing(self.path, self.bundle) as gallery:
+            self._put_all(gallery, batch)
+            refit(gallery, more_follows=True)
+
+    def _put_all(self, gallery: Gallery, batch: Sequence[Record]) -> None:
+        if records.method_identity(gallery.bundle) != records.method_identity(self.bundle):
+            raise ScribalError(f"{self.path} has meanwhile got another model or kind of file. Enroll again.")
+        for record in batch:
+            self._put(gallery, record)
+
+    def _put(self, gallery: Gallery, record: Record) -> None:
+        entry = replace(record.entry, writer=gallery.spelling_of(record.entry.writer) or record.entry.writer)
+        twin = gallery.entry_known_as(*record.keys)
+        if self._disputed.intersection(record.keys):
+            self.fail(entry.label, "it is also given under another writer; keep one of them")
+        elif twin is None and record.handwriting is None and record.preview is None:
+            self.fail(entry.label, "it was removed from the gallery meanwhile; enroll it again")
+        elif twin is None:
+            number = records.insert_record(gallery.connection, replace(record, entry=entry), gallery.method_id)
+            self.added[number] = replace(entry, id=number)
+        elif entry.writer in ("", twin.writer):
+            records.insert_keys(gallery.connection, twin.id, record.keys)
+            self.repeated += 1
+        elif not twin.writer:
+            self.named[twin.id] = replace(twin, writer=entry.writer, sheet=entry.sheet)
+            records.update_entry(gallery.connection, self.named[twin.id])
+        elif twin.id in self.added:
+            gallery.connection.execute("DELETE FROM documents WHERE id = ?", (self.added.pop(twin.id).id,))
+            self._disputed.add(record.keys[0])
+            for one, other in ((twin, entry), (entry, twin)):
+                self.fail(one.label, f"it is the same as {title_of(other.label)}, given as {other.writer}'s")
+        else:
+            self.fail(entry.label, f"it is the same as {title_of(twin.label)}, enrolled as {twin.writer}")
+
+    def fail(self, label: Answer, reason: str) -> None:
+        self.failed.append(label | {"error": f"{title_of(label)}: {reason}."})
+
+    def _nothing_enrolled(self) -> ScribalError:
+        return ScribalError("\n  ".join(["Nothing could be enrolled.", *(own["error"] for own in self.failed)]))
+
+    def _summary(self, gallery: Gallery) -> Answer:
+        counts = {"added": len(self.added), "named": len(self.named), "already_enrolled": self.repeated}
+        doubts = doubts_about(gallery, [*self.added.values(), *self.named.values()])
+        failed = sorted(self.failed, key=lambda failure: failure["path"])
+        return summary_of(gallery) | {"created": self.created} | counts | doubts | {"failed": failed}
 
 
-def _summary(path: Path, gallery: Gallery) -> dict[str, Any]:
-    return {
-        "gallery": str(path),
-        "kind": gallery.kind,
-        "writers": len(gallery.writers),
-        "documents": len(gallery.entries),
-    }
+def enroll(workspace: Workspace, source: Source, split: str | None, writer: str | None, unnamed: bool) -> Answer:
+    path = workspace.gallery_path()
+    items = labelled_items(source, split, workspace.choices, writer, unnamed)
+    if not path.exists():
+        reader = workspace.reader(items)
+        enrolment = Enrolment(path, reader.bundle)
+        point_out_similar_gallery(path)
+        return enrolment.save_all(_records(enrolment, reader, items))
+
+    with workspace.open_gallery() as gallery:
+        check_model(workspace, gallery)
+        reader = workspace.reader(items, gallery)
+        enrolment = Enrolment(path, reader.bundle)
+        new, known = _without_enrolled(enrolment, gallery, items, workspace.choices)
+    return enrolment.save_all(chain(known, _records(enrolment, reader, new)))
 
 
-def _mismatched(gallery: Gallery) -> list[dict[str, Any]]:
-    if len(gallery.writers) < 2:
+def check_model(workspace: Workspace, gallery: Gallery) -> None:
+    if workspace.model is None:
+        return
+    if records.method_identity(workspace.bundle(gallery.kind)) != records.method_identity(gallery.bundle):
+        raise ScribalError(
+            f"{gallery.path} was not made with {workspace.model}. Leave out --model, or change the gallery's with "
+            "`scribal reindex --model`."
+        )
+
+
+def point_out_similar_gallery(path: Path) -> None:
+    with suppress(OSError):
+        for name in difflib.get_close_matches(path.name, os.listdir(path.parent), cutoff=0.7):  # noqa: PTH208
+            if is_gallery(other := path.with_name(name)):
+                log.warning(f"{path} is a new gallery. If you meant {other}, delete the new one and enroll again.")
+                return
+
+
+def _without_enrolled(
+    enrolment: Enrolment, gallery: Gallery, items: Sequence[Item], choices: Choices
+) -> tuple[list[Item], list[Record]]:
+    """The items to read, and records without handwriting for those that are enrolled but ask for a change."""
+    new, known = [], []
+    for item in progress(items, "Looking for what is new", len(items)):
+        try:
+            stamp = _stamp(item, choices)
+            is_untouched = (twin := gallery.entry_known_as(stamp)) is not None
+            twin = twin or gallery.entry_known_as(_files_key(item, choices))
+        except (OSError, UnreadableFile):  # it is named when it is read
+            twin = None
+        if twin is None or item.problem:
+            new.append(item)
+        elif is_untouched and (not item.writer or gallery.spelling_of(item.writer) == twin.writer):
+            enrolment.repeated += 1
+        else:
+            entry = replace(twin, writer=item.writer, sheet=item.sheet, label=item.label())
+            known.append(Record(entry, None, None, [*gallery.keys_of(twin), stamp]))
+    return new, known
+
+
+def _records(enrolment: Enrolment, reader: Reader, items: Sequence[Item]) -> Iterator[Record | None]:
+    """A document of which any file cannot be read is left out whole, so that it can be enrolled after the repair."""
+    stamps = [_stamp_if_any(item, reader.choices) for item in items]  # first, in case a file changes as it is read
+    for stamp, reading in zip(stamps, replace(reader, keeps_handwriting=True).read_each(items), strict=True):
+        if reading.errors or reading.embedding is None:
+            enrolment.failed.append(reading.as_failure())
+            yield None
+        else:
+            yield record_of(reading, [*stamp, _files_key(reading.item, reader.choices, reading.hashes)])
+
+
+def record_of(reading: Reading, keys: Sequence[str] = ()) -> Record:
+    item = reading.item
+    entry = Entry(item.writer, item.sheet, item.label(), reading.digest, reading.part_digests, reading.hashes)
+    return Record(entry, reading.embedding, reading.handwriting, [*reading.keys, *keys])
+
+
+def _stamp(item: Item, choices: Choices) -> str:
+    """The same for as long as the item's files lie untouched where they are. It reads none of them."""
+    states = []
+    for file in item.files:
+        path = (item.root / file.path).absolute()
+        status = path.stat()
+        states.append((str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns, picks_of(file)))
+    return digest("stamp", states, choices.y_up)
+
+
+def _stamp_if_any(item: Item, choices: Choices) -> list[str]:
+    try:
+        return [_stamp(item, choices)]
+    except OSError:
         return []
-    odd = mismatched_documents(Whitener.fitted_on(gallery.hands.vectors)(gallery.hands.vectors), gallery.owners)
-    return [
-        entry.label | {"writer": entry.writer} for entry, flagged in zip(gallery.entries, odd, strict=True) if flagged
-    ]
+
+
+def _files_key(item: Item, choices: Choices, hashes: dict[str, str] | None = None) -> str:
+    """The same for the same bytes, wherever they are moved. It decodes none of them."""
+    hashes = hashes or {file.path: sha256_of(item.root / file.path) for file in item.files}
+    return digest("files", [(hashes[file.path], picks_of(file)) for file in item.files], choices.y_up)

@@ -2,87 +2,153 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
+import numpy as np
 
-from scribal.corpora.document import Part
+from scribal.corpora.document import Box, Document, Part, Region
+from scribal.corpora.loader import Placement, as_document, load_page, load_part
 from scribal.encoding.embeddings import LEAST_AMOUNT, Embeddings
-from scribal.errors import UnreadableFile
+from scribal.errors import ScribalError, UnreadableFile
 from scribal.files import digest
-from scribal.formats import Kind, kind_of
+from scribal.formats import Kind
 from scribal.formats.ink import Ink
 from scribal.methods.base import Method
-from scribal.recognition.sources import Document
-from scribal.threads import MOST_THREADS, threaded_map
+from scribal.progress import progress
+from scribal.recognition.bundle import Bundle
+from scribal.recognition.executors import Lost, mapped
+from scribal.recognition.gallery.handwriting import packed
+from scribal.recognition.sources import Answer, Choices, Item
+from scribal.reports.wording import title_of
+from scribal.threads import MOST_THREADS
 
-_KIND_NAMES = {"pen": "pen files", "page": "pages"}
+Extra = Callable[[Method, Document], Any]  # more work on a document while it is in memory
+TOO_LITTLE_INK = "there is too little ink to judge by; give at least a few words"
 
 
 @dataclass
 class Reading:
-    document: Document
-    description: Embeddings | None = None
-    errors: list[str] = field(default_factory=list)
-    too_little_ink: bool = False
-    content: str = ""  # a digest of its points or pixels
+    item: Item
+    embedding: Embeddings | None = None  # one row; None if nothing could be read, or too little
+    errors: list[str] = field(default_factory=list)  # one for each file that could not be read
+    reason: str = ""  # why what was read gave no embedding
+    digest: str = ""  # `Document.digest`
+    part_digests: list[str] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)  # by which a gallery recognises it; see `keys_of`
     hashes: dict[str, str] = field(default_factory=dict)  # each file's SHA-256
-    preview: bytes = b""
+    handwriting: bytes | None = None  # as a gallery keeps it
+    extra: Any = None
 
-    def label(self) -> dict[str, Any]:
-        return self.document.label() | ({"error": " ".join(self.errors)} if self.errors else {})
+    def label(self) -> Answer:
+        return self.item.label() | ({"error": " ".join(self.errors)} if self.errors else {})
+
+    def as_failure(self) -> Answer:
+        """Its label, for a job that cannot do without handwriting."""
+        shortage = [f"{title_of(self.item.label())}: {self.reason}."] if self.reason else []
+        return self.item.label() | {"error": " ".join(self.errors + shortage)}
+
+    def in_source(self, part: int, box: Box | Sequence[float]) -> list[int]:
+        """A box on one of the document's pages, in the pixels of the page as a viewer shows the file."""
+        return Placement.of(self.item.root, self.item.files[part]).in_source(box)
 
 
 @dataclass(frozen=True)
 class Reader:
-    kind: Kind
-    model: Method
-    y_up: bool = False
+    bundle: Bundle
+    choices: Choices = Choices()
+    scheduler: str | None = None  # a Dask cluster's address; None: threads
+    keeps_handwriting: bool = False
 
-    def read_all(self, documents: Sequence[Document], previews: bool = False) -> list[Reading]:
-        # A model's own kernels already use every core.
-        with threaded_map(
-            1 if self.model.documents_at_once > 1 else len(documents), uses_opencv=self.kind == "page"
-        ) as each:
-            readings = each(lambda document: self._read(document, previews), documents)
-            return list(tqdm(readings, "Reading", len(documents), unit="document", delay=2, mininterval=1))
+    @property
+    def method(self) -> Method:
+        return self.bundle.model
 
-    def parts(self, reading: Reading) -> list[Part]:
-        """The document's pages or pen files. Failures and hashes go into `reading`."""
-        document, parts = reading.document, []
-        for file in document.files:
-            path = document.root / file.path
+    def read_all(self, items: Sequence[Item], extra: Extra | None = None) -> list[Reading]:
+        return list(self.read_each(items, extra))
+
+    def read_each(self, items: Sequence[Item], extra: Extra | None = None) -> Iterator[Reading]:
+        """In the items' order, with few documents in memory at a time."""
+        # Other machines share the files, but not the working folder.
+        tasks = [replace(item, root=item.root.absolute()) for item in items] if self.scheduler else items
+        outcomes = mapped(_read, (self, extra), tasks, len(items), self.method, self.scheduler)
+        for item, outcome in zip(items, progress(outcomes, "Reading", len(items)), strict=True):
+            if isinstance(outcome, Lost):
+                yield Reading(item, errors=[f"{title_of(item.label())}: {outcome.reason}."])
+            else:
+                yield replace(outcome, item=item)
+
+    def load(self, item: Item) -> Document:
+        """The document itself, without any file that cannot be read."""
+        reading = Reading(item)
+        if (document := self._loaded(reading)) is None:
+            raise ScribalError(" ".join(reading.errors))
+        return document
+
+    def colour_pages(self, item: Item) -> list[np.ndarray]:
+        """(height, width, 3) for each of the document's pages."""
+        return [load_page(item.root, file, colour=True) for file in item.files]
+
+    def read(self, item: Item, extra: Extra | None = None) -> Reading:
+        reading = Reading(item)
+        if (document := self._loaded(reading)) is None:
+            return reading
+        reading.part_digests = document.part_digests
+        reading.digest = reading.part_digests[0] if len(document.parts) == 1 else document.digest
+        reading.keys = keys_of(document, reading.digest)
+        reading.embedding, reading.reason = described(self.method, document)
+        if self.keeps_handwriting and reading.embedding is not None:
+            reading.handwriting = packed(document, float(reading.embedding.sizes[0]))
+        if extra:
+            reading.extra = extra(self.method, document)
+        return reading
+
+    def _loaded(self, reading: Reading) -> Document | None:
+        """Failures and hashes go into `reading`."""
+        item = reading.item
+        if item.problem:
+            reading.errors.append(item.problem)
+            return None
+        parts: list[Part] = []
+        lines: list[Region] = []
+        for file in item.files:
             try:
-                if (kind := kind_of(path)) and kind != self.kind:
-                    wanted, given = _KIND_NAMES[self.kind], _KIND_NAMES[kind]
-                    raise UnreadableFile(
-                        path, f"{given} cannot be compared with {wanted}; keep a gallery for each kind"
-                    )
-                parts += list(document.read(file, self.y_up))
-                reading.hashes[file.path] = _sha256(path.resolve(), path.stat().st_ctime_ns)
+                part = load_part(item.root, file, self.method.kind, self.choices.y_up)
+                reading.hashes[file.path] = sha256_of(item.root / file.path)
+                parts.append(part)
             except UnreadableFile as error:
                 reading.errors.append(f"{error}.")
-        return parts
+        if not parts:
+            return None
+        return replace(as_document(item.files, parts), whole_page=self.choices.whole_page, given_lines=lines)
 
-    def _read(self, document: Document, preview: bool) -> Reading:
-        reading = Reading(document, errors=[document.problem] if document.problem else [])
-        if parts := self.parts(reading):
-            reading.description = self.model.describe([parts])
-            if reading.description.amounts[0] < LEAST_AMOUNT:
-                reading.description, error = None, "there is too little ink to judge by; give at least a few words"
-                reading.errors.append(f"{document.path}{f', page {document.page}' if document.page else ''}: {error}.")
-                reading.too_little_ink = True
-                return reading
-            reading.content = digest(*((part.xy if isinstance(part, Ink) else part).tobytes() for part in parts))
-            if preview:
-                from scribal.reports.pictures import jpeg, picture
 
-                reading.preview = jpeg(picture(parts))
-        return reading
+def described(method: Method, document: Document) -> tuple[Embeddings | None, str]:
+    """The document's embedding, or else why it has none."""
+    embedding = method.pool(method.features_of([document]))
+    if embedding.amounts[0] >= LEAST_AMOUNT:
+        return embedding, ""
+    return None, TOO_LITTLE_INK
+
+
+def embeddings_of(readings: Sequence[Reading]) -> Embeddings:
+    """A row for each reading that has one."""
+    return Embeddings.joined([reading.embedding for reading in readings if reading.embedding is not None])
+
+
+def commonest_kind(items: Sequence[Item]) -> Kind:
+    kinds = Counter(kind for item in items if (kind := item.kind))
+    return kinds.most_common(1)[0][0] if kinds else "page"
+
+
+def sha256_of(path: Path) -> str:
+    try:
+        return _sha256(path.absolute(), path.stat().st_ctime_ns)
+    except OSError as error:
+        raise UnreadableFile(path, f"{error.strerror}; check the path") from error
 
 
 @lru_cache(MOST_THREADS)
@@ -92,6 +158,13 @@ def _sha256(path: Path, _changed: int) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def commonest_kind(documents: Sequence[Document]) -> Kind:
-    kinds = Counter(kind for document in documents for file in document.files[:1] if (kind := kind_of(file.path)))
-    return kinds.most_common(1)[0][0] if kinds else "page"
+def _read(shared: tuple[Reader, Extra | None], item: Item) -> Reading:
+    reader, extra = shared
+    return reader.read(item, extra)
+
+
+def keys_of(document: Document, own_digest: str) -> list[str]:
+    """The digest, and the hash that galleries of format 1 went by. A page's second hand is a document of its own."""
+    if document.hand:
+        return [digest(own_digest, "hand", document.hand)]
+    return [own_digest, digest(*((part.xy if isinstance(part, Ink) else part).tobytes() for part in document.parts))]

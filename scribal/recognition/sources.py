@@ -1,111 +1,173 @@
-"""What a SOURCE holds: one document for each manifest document, other file, or page of a multi-page file."""
+"""What a SOURCE holds: one item for each manifest document, other file, or page of a multi-page file."""
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from scribal.corpora.document import Part
-from scribal.corpora.manifest import Sample, grouped, id_order, read_manifest, standard_label
+from scribal.corpora.columns import Corners
+from scribal.corpora.layouts.listing import Listing
+from scribal.corpora.manifest import Manifest, Note, Sample, grouped, id_order, read_manifest, standard_label
 from scribal.errors import ScribalError, UnreadableFile
-from scribal.formats import SUFFIXES, Kind, is_manifest, kind_of, read_ink
-from scribal.formats.image import count_pages, read_page
+from scribal.formats import Kind, is_manifest, kind_of, kind_of_sample
+from scribal.formats.image import count_pages
+from scribal.recognition.gallery.database import is_gallery
+
+Source = Path | str
+Answer = dict[str, Any]  # what `--json` prints
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Document:
+class Choices:
+    """How the user overrules what would be found. A manifest's own page, box and hand come first."""
+
+    y_up: bool = False  # y grows upward in pen CSV
+    whole_page: bool = False  # all ink counts, as it lies
+    layout: bool = False  # the lines are those of the ALTO or PAGE file beside an image
+    page: int | None = None  # from 1
+    box: Corners | None = None
+    hand: int | None = None  # 0 wrote most
+
+
+@dataclass(frozen=True)
+class Item:
+    """A document that is yet to be read."""
+
     path: str  # as the user gave it
     root: Path
     files: tuple[Sample, ...]
     name: str | None = None  # the manifest's id for it
-    page: int | None = None
-    problem: str | None = None  # why its source could not be listed
+    problem: str | None = None  # why it cannot be read
+
+    @classmethod
+    def failed(cls, path: Source, problem: str) -> "Item":
+        return cls(str(path), Path(), (), problem=problem)
 
     @property
     def writer(self) -> str:
         return next((file.writer for file in self.files if file.writer), "")
 
-    def label(self) -> dict[str, str | int]:
-        extras = {"document": self.name, "page": self.page}
-        return {"path": self.path} | {key: value for key, value in extras.items() if value is not None}
+    @property
+    def sheet(self) -> str:
+        """The pages, boxes and hands of one file share it."""
+        return self.name or self.path
 
-    def read(self, file: Sample, y_up: bool) -> Iterator[Part]:
-        path = self.root / file.path
-        if kind_of(path) == "pen":
-            yield read_ink(path, y_up)
-            return
-        if kind_of(path) is None:
-            endings = ", ".join(suffix for suffixes in SUFFIXES.values() for suffix in suffixes)
-            raise UnreadableFile(path, f"not a kind of file that can be read; those end in {endings}")
-        for number in [self.page] if self.page else range(1, count_pages(path) + 1):
-            page = read_page(path, number)
-            if file.box or file.printed:
-                from scribal.corpora.forms import handwritten_part
+    @property
+    def kind(self) -> Kind | None:
+        return file_kind(self.root / self.files[0].path) if self.files else None
 
-                page = handwritten_part(page, file, path)
-            yield page
+    def label(self) -> Answer:
+        """What names it in an answer: `path`, and whichever of `document`, `page`, `box` and `hand_number` apply."""
+        if self.name is not None:
+            return {"path": self.path, "document": self.name}
+        return {"path": self.path} | (picks_of(self.files[0]) if self.files else {})
 
 
-def documents_in(source: Path | str, split: str | None = None, labelled: bool = False) -> list[Document]:
-    """`labelled` asks a folder for its writers, and then its documents follow its layout."""
-    path = Path(source).expanduser()
-    if is_manifest(path):
-        manifest = read_manifest(path)
-        samples = manifest.samples if split is None else manifest.split(standard_label("split", split) or split)
-        if not samples:
-            raise ScribalError(f"{source} has no rows" + (f" with split '{split}'. Check --split." if split else "."))
-        return _grouped(manifest.root, samples, prefix="")
-    if split is not None:
-        raise ScribalError(f"{source} is not a manifest, so it has no split '{split}'. Leave out --split.")
-    if not path.is_dir():
-        return _by_page(Document(str(source), path.parent, (Sample(path.name),)))
-    samples = [sample for kind in SUFFIXES for sample in _folder_samples(path, kind, labelled)]
-    if not samples:
-        raise ScribalError(f"{source} holds no pages or pen files. Give a folder that has some.")
-    return _grouped(path, sorted(samples, key=lambda s: id_order(s.path)), prefix=f"{str(source).rstrip('/')}/")
+def picks_of(file: Sample) -> Answer:
+    """The page, box and hand that were picked, under the names of a manifest's columns."""
+    picks: Answer = {"page": file.page, "box": None, "hand_number": file.hand_number}
+    if file.box:
+        left, top, right, bottom = file.box
+        picks["box"] = [left, top, right - left, bottom - top]
+    return {name: value for name, value in picks.items() if value is not None}
 
 
-def documents_in_all(sources: Sequence[Path | str], split: str | None) -> list[Document]:
-    """Among several sources, a bad one becomes a document with a `problem`, and the rest go on."""
+def file_kind(path: Path) -> Kind | None:
+    return kind_of_sample(path) or kind_of(path)
+
+
+def items_in_all(sources: Sequence[Source], split: str | None, choices: Choices) -> list[Item]:
+    """Among several sources, a bad one becomes an item with a `problem`, and the rest go on."""
     found = []
     for source in sources:
         try:
-            found += documents_in(source, split)
+            found += items_in(source, split, choices)
         except ScribalError as error:
             if len(sources) == 1:
                 raise
-            found.append(Document(str(source), Path(), (), problem=str(error)))
+            found.append(Item.failed(source, str(error)))
     return found
 
 
-def _folder_samples(folder: Path, kind: Kind, labelled: bool) -> list[Sample]:
-    from scribal.corpora.layouts import LAYOUTS, read_layout, recognise
-    from scribal.corpora.layouts.listing import Listing
-
-    listing = Listing.of(folder, kind)
-    layout = recognise(listing)
-    if not LAYOUTS[layout].telltale and any("/" in path for path in listing.samples):
-        layout = "writers"  # even if there is just one, as when a writer is added
-    asked = listing.samples and (labelled or kind == "page")  # only forms have anything to say without labels
-    known = {sample.path: sample for sample in read_layout(listing, layout).samples} if asked else {}
-    samples = [known.get(path, Sample(path)) for path in listing.samples]
-    return samples if labelled else [replace(sample, writer="", document="") for sample in samples]
+def items_in(source: Source, split: str | None, choices: Choices) -> list[Item]:
+    """Neither a file's name nor its folder's changes what is read from it."""
+    return items_of(source, contents_of(source, split)[0], choices)
 
 
-def _grouped(root: Path, samples: list[Sample], prefix: str) -> list[Document]:
-    """Writers may number their documents alike, so an id joins files only within one writer."""
-    writers = {name: {s.writer for s in files} - {""} for name, files in grouped(samples, lambda s: s.document).items()}
-    groups = grouped(dict.fromkeys(samples), lambda s: (s.document, s.writer if len(writers[s.document]) > 1 else ""))
-    found = []
-    for (name, _), files in groups.items():
-        document = Document(prefix + files[0].path, root, tuple(sorted(files, key=lambda s: id_order(s.path))))
-        found += _by_page(document) if name == files[0].path else [replace(document, name=name)]
-    return found
-
-
-def _by_page(document: Document) -> list[Document]:
-    path = document.root / document.files[0].path
+def contents_of(source: Source, split: str | None) -> tuple[Manifest, Listing | None]:
+    """The files of any source as a manifest, and the listing if it is a folder."""
+    path = Path(source).expanduser()
     try:
-        pages = count_pages(path) if path.suffix.lower() in (".tif", ".tiff", ".pdf") else 1
+        if is_manifest(path):
+            return _rows_of(path, split), None
+        is_folder = path.is_dir()
+    except OSError as error:
+        raise ScribalError(f"Cannot open {source}: {error.strerror}. Check the path and its permissions.") from error
+    if split is not None:
+        raise ScribalError(f"{source} is not a manifest, so it has no split '{split}'. Leave out --split.")
+    if is_gallery(path):
+        raise ScribalError(f"{source} is a gallery, not handwriting. Give it after --gallery.")
+    if not is_folder:
+        return Manifest(path.parent, [Sample(path.name)]), None
+    listing = Listing.of(path)
+    if not listing.samples:
+        causes = "".join(f"\n  {failure}" for failure in listing.failures)
+        raise ScribalError(f"{source} holds no pages or pen files. Give a folder that has some.{causes}")
+    if listing.others:
+        log.warning(Note(f"Passed over in {source}, as neither pages nor pen files", tuple(listing.others)))
+    samples = [Sample(name) for name in sorted(listing.samples, key=id_order)]
+    return Manifest(path, samples, failures=tuple(listing.failures)), listing
+
+
+def _rows_of(path: Path, split: str | None) -> Manifest:
+    manifest = read_manifest(path)
+    for note in manifest.notes:
+        log.warning(note)
+    if split is not None:
+        manifest = replace(manifest, samples=manifest.split(standard_label("split", split) or split))
+    if not manifest.samples:
+        raise ScribalError(f"{path} has no rows" + (f" with split '{split}'. Check --split." if split else "."))
+    return manifest
+
+
+def items_of(source: Source, manifest: Manifest, choices: Choices) -> list[Item]:
+    """The manifest's documents, then its failures. Writers may number their documents alike."""
+    writers: dict[str, set[str]] = {}
+    for sample in manifest.samples:
+        writers.setdefault(sample.document, set()).update({sample.writer} - {""})
+
+    def document_of(sample: Sample) -> tuple[str, str]:
+        return sample.document, sample.writer if len(writers[sample.document]) > 1 else ""
+
+    path = Path(source).expanduser()
+    prefix = f"{str(source).rstrip('/')}/" if path.is_dir() else ""
+    is_one_file = not prefix and not is_manifest(path)
+    items = []
+    for (name, _), samples in grouped(dict.fromkeys(manifest.samples), document_of).items():
+        shown = str(source) if is_one_file else prefix + samples[0].path
+        files = [
+            page
+            for sample in sorted(samples, key=lambda sample: id_order(sample.id))
+            for page in pages_of(manifest.root, sample, choices)
+        ]
+        if name == samples[0].id:
+            items += [Item(shown, manifest.root, (file,)) for file in {file.id: file for file in files}.values()]
+        else:
+            items.append(Item(shown, manifest.root, tuple(files), name))
+    return items + [Item.failed(failure.path, f"{failure}.") for failure in manifest.failures]
+
+
+def pages_of(root: Path, sample: Sample, choices: Choices) -> list[Sample]:
+    """The sample with the user's choices, once for each page that it stands for."""
+    if file_kind(root / sample.path) != "page":
+        return [sample]
+    hand = choices.hand if sample.hand_number is None else sample.hand_number
+    sample = replace(sample, page=sample.page or choices.page, box=sample.box or choices.box, hand_number=hand)
+    try:
+        pages = 1 if sample.page else count_pages(root / sample.path)
     except UnreadableFile:  # it is named when it is read
         pages = 1
-    return [replace(document, page=number) for number in range(1, pages + 1)] if pages > 1 else [document]
+    return [replace(sample, page=number) for number in range(1, pages + 1)] if pages > 1 else [sample]

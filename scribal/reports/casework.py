@@ -1,6 +1,5 @@
 """The reports of `identify` and `verify`: the writing, what drove the match, and what the answer rests on."""
 
-import hashlib
 from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
@@ -9,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from scribal.encoding.embeddings import Embeddings
-from scribal.recognition.gallery import Gallery
+from scribal.recognition.gallery.contents import Gallery
 from scribal.recognition.reading import Reader, Reading
 from scribal.reports.figure import Figure, canvas, png
 from scribal.reports.html import write_page
 from scribal.reports.pictures import jpeg, picture, regions, shaded
 from scribal.reports.wording import identification_line, title_of, verification_line
 from scribal.scoring.backends import Backend
+from scribal.scoring.calibration import Calibration
 
 MOST_ILLUSTRATED, _CANDIDATES_SHOWN = 50, 3
 
@@ -27,15 +27,15 @@ def write_identification_report(
     cases = []
     for index, (reading, answer) in enumerate(zip(readings, answers, strict=True)):
         panels = []
-        if reading.description and index < MOST_ILLUSTRATED:
-            question = reading.description
+        if reading.embedding and index < MOST_ILLUSTRATED:
+            question = reading.embedding
             for rank, candidate in enumerate(answer["candidates"][:_CANDIDATES_SHOWN], 1):
-                rows = np.flatnonzero(gallery.owners == candidate["writer"])
+                entries = gallery.entries_of(candidate["writer"])
                 if rank == 1:
-                    panels.append(_explained(reading, reader, scorer, gallery.hands[rows], "Questioned"))
-                entry = gallery.entries[rows[scorer.pair_scores(question, gallery.hands[rows]).argmax()]]
+                    panels.append(_explained(reading, reader, scorer, gallery.embeddings(entries), "Questioned"))
+                entry = entries[scorer.pair_scores(question, gallery.embeddings(entries)).argmax()]
                 caption = f"{rank}. {candidate['writer']}, score {candidate['score']:.2f}: {title_of(entry.label)}"
-                panels.append({"caption": caption, "jpeg": entry.preview, "hashes": entry.hashes})
+                panels.append({"caption": caption, "jpeg": gallery.picture(entry), "hashes": entry.hashes})
         cases.append({"title": title_of(answer), "line": identification_line(answer), "panels": panels})
     judged = [answer for answer in answers if answer["candidates"]]
     rule = []
@@ -58,9 +58,9 @@ def write_verification_report(
     readings: Sequence[Reading], answer: dict[str, Any],
 ) -> None:  # fmt: skip
     panels = [
-        _explained(reading, reader, scorer, other.description, title_of(reading.label()))
+        _explained(reading, reader, scorer, other.embedding, title_of(reading.label()))
         for reading, other in zip(readings, reversed(readings), strict=True)
-        if scorer and reading.description and other.description
+        if scorer and reading.embedding and other.embedding
     ]
     case = {
         "title": " and ".join(title_of(r.label()) for r in readings),
@@ -73,9 +73,9 @@ def write_verification_report(
 
 def _explained(reading: Reading, reader: Reader, scorer: Backend, match: Embeddings, name: str) -> dict[str, Any]:
     """Each region is scored alone against the match, and tinted by its share of the best region's score."""
-    parts, boxes, descriptions = reader.parts(Reading(reading.document)), [], []
+    parts, boxes, descriptions = reader.load(reading.item).parts, [], []
     for box, piece in regions(parts):
-        descriptions.append(reader.model.describe([[piece]]))
+        descriptions.append(reader.method.describe([[piece]]))
         boxes.append(box)
     strengths = []
     if boxes:
@@ -87,7 +87,7 @@ def _explained(reading: Reading, reader: Reader, scorer: Backend, match: Embeddi
 
 def _distributions(gallery: Gallery, marks: Sequence[float]) -> Figure:
     figure, (panel,) = canvas(1, 1, 9, 3)
-    calibration, bins = gallery.calibration, np.linspace(-0.6, 1, 65).tolist()
+    calibration, bins = Calibration(**gallery.calibration), np.linspace(-0.6, 1, 65).tolist()
     for scores, name, colour in (
         (calibration.different, "different writers", "0.5"),
         (calibration.same, "same writer", "C0"),
@@ -110,16 +110,16 @@ def _write(
     path: Path, title: str, rule: list[str], cases: list[dict[str, Any]], marks: Sequence[float],
     gallery_path: Path, gallery: Gallery, readings: Sequence[Reading],
 ) -> None:  # fmt: skip
-    model = hashlib.sha256(gallery.model[1]).hexdigest() if gallery.model else "none: training-free features"
+    model = gallery.bundle.digest
     hashes = [
         ("Scribal", metadata.version("scribal")),
         ("model weights", model),
-        (f"gallery {gallery_path}", hashlib.sha256(gallery_path.read_bytes()).hexdigest()),
+        (f"gallery {gallery_path}", gallery.fingerprint),
         *dict.fromkeys(pair for reading in readings for pair in reading.hashes.items()),
         *dict.fromkeys(pair for case in cases for panel in case["panels"] for pair in panel["hashes"].items()),
     ]
     summary = [
-        f"Compared using a gallery of {len(gallery.writers)} writers and {len(gallery.entries)} documents.",
+        f"Compared using a gallery of {len(gallery.writers)} writers and {gallery.count} documents.",
         *rule,
     ]
     if len(cases) > MOST_ILLUSTRATED:

@@ -33,6 +33,14 @@ class Backend(ABC):
         """Fit whatever describes writing in general, such as a whitening. A sample of the documents will do."""
         return self
 
+    def state(self) -> dict[str, np.ndarray]:
+        """What `learn` has set, for a large gallery to store. With none, it learns again each time it is opened."""
+        return {}
+
+    def restored(self, state: dict[str, np.ndarray]) -> Self:
+        """The reverse of `state`, in place of `learn`."""
+        return self
+
     def enroll(self, known: Embeddings, writers: Writers) -> Self:
         """Make these the candidates of `scores`."""
         names, self.labels = np.unique(np.asarray(writers), return_inverse=True)
@@ -93,6 +101,13 @@ class WhitenedCosine(Cosine):
         self.whitener = Whitener.fitted_on(known.vectors)
         return self
 
+    def state(self) -> dict[str, np.ndarray]:
+        return dict(vars(self.whitener))
+
+    def restored(self, state: dict[str, np.ndarray]) -> Self:
+        self.whitener = Whitener(state["mean"], state["directions"], state["shrinkage"])
+        return self
+
     def project(self, embeddings: Embeddings) -> np.ndarray:
         return self.whitener(embeddings.vectors)
 
@@ -103,17 +118,22 @@ class AdjustedCosine(WhitenedCosine):
     A cosine only says that two hands are unusual in the same way; separation says whether they are also close.
     """
 
+    separation_power = SEPARATION_POWER
+
+    def separations(self, first: Embeddings, second: Embeddings) -> np.ndarray:
+        return separation(first, second)
+
     def pair_scores(self, first: Embeddings, second: Embeddings) -> np.ndarray:
-        return adjusted(super().pair_scores(first, second), size_likeness(first, second), separation(first, second))
+        cosines = super().pair_scores(first, second)
+        return self.adjusted(cosines, size_likeness(first, second), self.separations(first, second))
 
     def _writer_scores(self, queries: Embeddings) -> np.ndarray:
         likeness = self._by_writer(np.maximum, size_likeness(queries, self.known))
-        least_separation = self._by_writer(np.minimum, separation(queries, self.known))
-        return adjusted(super()._writer_scores(queries), likeness, least_separation)
+        least_separation = self._by_writer(np.minimum, self.separations(queries, self.known))
+        return self.adjusted(super()._writer_scores(queries), likeness, least_separation)
 
-
-def adjusted(cosines: np.ndarray, likeness: np.ndarray, separations: np.ndarray) -> np.ndarray:
-    return (cosines + SIZE_BONUS * likeness) / (1 + SIZE_BONUS) / separations.clip(1) ** SEPARATION_POWER
+    def adjusted(self, cosines: np.ndarray, likeness: np.ndarray, separations: np.ndarray) -> np.ndarray:
+        return (cosines + SIZE_BONUS * likeness) / (1 + SIZE_BONUS) / separations.clip(1) ** self.separation_power
 
 
 def size_likeness(first: Embeddings, second: Embeddings) -> np.ndarray:

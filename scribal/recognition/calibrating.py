@@ -1,0 +1,17 @@
+"""The calibration that a gallery stores: named arrays, which mean nothing to the gallery itself."""
+
+import numpy as np
+
+from scribal.encoding.embeddings import Embeddings
+from scribal.methods.base import Method, State
+from scribal.scoring.calibration import Calibration
+
+VERSION = 1  # raise it when the arrays change their meaning, and galleries are measured again
+
+
+def calibrate(
+    method: Method, known: Embeddings, writers: np.ndarray, sheets: np.ndarray, trained_on: np.ndarray
+) -> State:
+    """On a gallery's `population`, which may be empty. `trained_on` marks the rows of writers whom the model met."""
+    unseen = ~trained_on
+    return vars(Calibration.measure(known[unseen], writers[unseen], sheets[unseen], method.backend))
