@@ -8,7 +8,6 @@ Without data.path, a run's folder is scored on its own data.
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 from experiments.config import flattened, load_config, override_key, read_yaml, without_paths
@@ -48,7 +47,6 @@ def evaluate_stored(source: Path, overrides: Sequence[str]) -> RunFolder:
 
     identity = {key: value for key, value in identity_of(config, inputs).items() if key.startswith("data")}
     identity |= {"experiment": config.experiment, "evaluates": digest(bundle.model.spec, bundle.digest)}
-    identity |= {key: value for key, value in bundle.provenance.get("identity", {}).items() if key == "seed"}
     if config.run.dir and Path(config.run.dir).expanduser().resolve().is_relative_to(source.resolve()):
         raise ScribalError(f"run.dir is inside {source}, which stays as it is. Choose another folder.")
     folder = RunFolder.of(config, identity, prefix=f"evaluate-{config.experiment}")
@@ -60,7 +58,7 @@ def evaluate_stored(source: Path, overrides: Sequence[str]) -> RunFolder:
     with ExitStack() as stack:
         claim(folder, stack, tracker := Tracker(config))
         remark = Outcome(headlines=[f"The model is the stored one in {without_paths(str(source))}."])
-        score_and_report(on_device(method, config), replace(inputs, pretrained=None), folder, tracker, remark)
+        score_and_report(on_device(method, config), inputs, folder, tracker, remark)
     return folder
 
 

@@ -85,6 +85,8 @@ def score_and_report(method: Method, inputs: Inputs, folder: RunFolder, tracker:
     tracker.record(outcome)
     folder.keep_earlier_results()
     folder.add_to_record(evaluation=folder.evaluation_keys(), training=training_record(training), **software())
+    if inputs.pretrained:
+        folder.add_to_record(builds_on=inputs.pretrained.provenance.get("identity"))
     write_results(folder, inputs, outcome)
 
 

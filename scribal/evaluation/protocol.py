@@ -53,7 +53,7 @@ class Trial:
         self.method, self.corpus, self.task = method, corpus, task
         self._levels: dict[str, dict[str, Described]] = {}
         self._known: dict[str, Described] = {}
-        self._backends: dict[str, Backend] = {}
+        self._backends: dict[tuple[str, ...], Backend] = {}
 
     def held_out(self, split: str) -> dict[str, Described]:
         """The items of `val` or `test`, by level."""
@@ -69,16 +69,20 @@ class Trial:
     def backend(self, split: str) -> Backend:
         """The method's back end for a held-out split, fitted as a gallery of the known documents would be.
 
-        Retrieval with no known documents fits it on the searched ones, each as a writer of its own.
+        Retrieval on `test` fits it on `val` too, as the benchmarks use all of their training set. With no known
+        documents at all it is fitted on the searched ones, each as a writer of its own.
         """
-        name = known_split(self.corpus, split, self.task)
-        if not self._files(name):
+        names = [known_split(self.corpus, split, self.task)]
+        if split == "test" and protocol_of(self.corpus, split, self.task) == "retrieval":
+            names.append("val")
+        sources = tuple(name for name in names if self._files(name))
+        if not sources:
             pile = self.held_out(split)["document"]
             return self.method.backend().fit(pile.embeddings, pile.documents)
-        if name not in self._backends:
-            known = self._described(name)
-            self._backends[name] = self.method.backend().fit(known.embeddings, known.writers)
-        return self._backends[name]
+        if sources not in self._backends:
+            known = Described.joined([self._described(name) for name in sources])
+            self._backends[sources] = self.method.backend().fit(known.embeddings, known.writers)
+        return self._backends[sources]
 
     def candidates(self, split: str, head: str = MAIN_HEAD) -> Candidates:
         return ClassVotes(list(self.method.labels), head) if self.uses_classes(split) else self.backend(split)

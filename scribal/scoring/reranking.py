@@ -5,8 +5,8 @@ import numpy as np
 from scribal.encoding.vectors import unit
 
 
-def reranked(scores: np.ndarray, neighbours: int = 2, sharpness: float = 4.0) -> np.ndarray:
-    """(n, n) scores within a collection -> the same shape, by a similarity graph (after Peer et al., 2023).
+def reranked(scores: np.ndarray, neighbours: int = 1, sharpness: float = 2.0) -> np.ndarray:
+    """(n, n) scores within a collection -> the same shape, by similarity-graph re-ranking.
 
     Each document is described by how it scores against all others, and that profile is averaged with those of its
     nearest `neighbours`, each as far as the two are mutual. The defaults were chosen on ICDAR 2013's experimental set.

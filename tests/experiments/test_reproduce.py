@@ -5,6 +5,7 @@ from samples import casia_dta, line, write, writer_folders
 
 from experiments import reproduce
 from experiments.config import read_yaml
+from scribal.errors import ScribalError
 from scribal.recognition.bundle import load_bundle
 
 TABLES = read_yaml(reproduce.PLAN)["tables"]
@@ -33,6 +34,12 @@ def test_every_cell_is_a_valid_config_with_all_its_keys(name, monkeypatch):
         for column in table["columns"].values():
             runner.folder(table, row, column, "iam", seed=2)
     assert {config.seed for config in configs} == {2} and len(configs) > len(table["rows"])
+
+
+def test_a_misspelt_key_in_a_table_is_not_passed_over():
+    table = {"experiment": "posm_writer", "keys": "model.votng=probability"}
+    with pytest.raises(ScribalError, match=r"Did you mean 'model\.voting'"):
+        reproduce.Runner([], 0.5, None).folder(table, {"scratch": True}, {}, "iam", seed=0)
 
 
 @pytest.mark.parametrize(("language", "title"), [("english", "Table 8"), ("chinese", "Table 9")])
