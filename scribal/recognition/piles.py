@@ -1,15 +1,15 @@
 """`cluster`: a pile of unlabelled documents sorted into hands, as answers, a manifest, a review page or folders."""
 
-import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from scribal.errors import ScribalError
-from scribal.files import as_table, write_csv
+from scribal.recognition.filing import file_by_hand, new_folder
+from scribal.recognition.manifests import write_manifest
 from scribal.recognition.outputs import TABLE
 from scribal.recognition.reading import Reading, embeddings_of
+from scribal.recognition.showing import picturing, write_review
 from scribal.recognition.sorting import MOST_DOCUMENTS, sort_into_hands
-from scribal.recognition.sources import Answer, Item, Source, picks_of
+from scribal.recognition.sources import Answer, Source
 from scribal.recognition.workspace import Workspace
 
 
@@ -23,6 +23,7 @@ def cluster(
     into: Source | None,
 ) -> list[Answer]:
     table_path = None if table is None else TABLE.checked(table, [source])
+    folder = None if into is None else new_folder(into)
     items = workspace.items(source, split=split)
     if len(items) > MOST_DOCUMENTS:
         raise ScribalError(f"{source} is over the limit of {MOST_DOCUMENTS:,} documents. Cluster it in parts.")
@@ -30,7 +31,7 @@ def cluster(
         raise ScribalError(f"--hands must be between 1 and the {len(items)} documents of {source}, not {hands}.")
 
     reader = workspace.reader(items)
-    readings = reader.read_all(items)
+    readings = reader.read_all(items, picturing(len(items)) if report else None)
     answers = [_unsorted(reading) for reading in readings]
     if rows := [row for row, reading in enumerate(readings) if reading.embedding is not None]:
         numbers, confidences = sort_into_hands(reader.method, embeddings_of(readings), hands and min(hands, len(rows)))
@@ -38,39 +39,13 @@ def cluster(
             answers[row] |= {"cluster": int(number), "confidence": round(float(confidence), 3)}
 
     if table_path:
-        _write_table(table_path, items, answers)
+        write_manifest(table_path, items, answers)
+    if report:
+        write_review(report, source, readings, answers)
+    if folder:
+        file_by_hand(folder, readings, [answer["cluster"] for answer in answers])
     return answers
 
 
 def _unsorted(reading: Reading) -> Answer:
     return reading.label() | {"cluster": None} | ({"reason": reading.reason} if reading.reason else {})
-
-
-def manifest_rows(item: Item, folder: Path) -> list[Answer]:
-    """The rows that stand for the item in a manifest that lies in `folder`: one for each file or page."""
-    rows = []
-    for file in item.files:
-        row: Answer = {"path": _relative(item.root / file.path, folder)}
-        if item.name is not None:
-            row["document"] = item.name
-        row |= picks_of(file)
-        if "box" in row:
-            row["box"] = " ".join(map(str, row["box"]))
-        rows.append(row)
-    return rows
-
-
-def _relative(path: Path, folder: Path) -> str:
-    real = path.parent.resolve() / path.name
-    try:
-        return Path(os.path.relpath(real, folder.resolve())).as_posix()
-    except ValueError:  # on another of Windows's drives
-        return real.as_posix()
-
-
-def _write_table(path: Path, items: Sequence[Item], answers: Sequence[Answer]) -> None:
-    rows = []
-    for item, answer in zip(items, answers, strict=True):
-        findings = {key: value for key, value in answer.items() if key not in item.label()}
-        rows += [row | findings for row in manifest_rows(item, path.parent) or [item.label()]]
-    write_csv(path, *as_table(rows))

@@ -12,6 +12,7 @@ import numpy as np
 
 from scribal.corpora.document import Box, Document, Part, Region
 from scribal.corpora.loader import Placement, as_document, load_page, load_part
+from scribal.corpora.manifest import Sample
 from scribal.encoding.embeddings import LEAST_AMOUNT, Embeddings
 from scribal.errors import ScribalError, UnreadableFile
 from scribal.files import digest
@@ -39,6 +40,7 @@ class Reading:
     digest: str = ""  # `Document.digest`
     part_digests: list[str] = field(default_factory=list)
     keys: list[str] = field(default_factory=list)  # by which a gallery recognises it; see `keys_of`
+    files: list[Sample] = field(default_factory=list)  # those that could be read: one for each part
     hashes: dict[str, str] = field(default_factory=dict)  # each file's SHA-256
     handwriting: bytes | None = None  # as a gallery keeps it
     extra: Any = None
@@ -53,7 +55,7 @@ class Reading:
 
     def in_source(self, part: int, box: Box | Sequence[float]) -> list[int]:
         """A box on one of the document's pages, in the pixels of the page as a viewer shows the file."""
-        return Placement.of(self.item.root, self.item.files[part]).in_source(box)
+        return Placement.of(self.item.root, self.files[part]).in_source(box)
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,7 @@ class Reader:
                 part = load_part(item.root, file, self.method.kind, self.choices.y_up)
                 reading.hashes[file.path] = sha256_of(item.root / file.path)
                 parts.append(part)
+                reading.files.append(file)
             except UnreadableFile as error:
                 reading.errors.append(f"{error}.")
         if not parts:

@@ -25,4 +25,8 @@ def run(given: Namespace) -> Result:
     in_hands = sorted((answer for answer in answers if answer["cluster"] is not None), key=lambda own: own["cluster"])
     lines = [f"hand {answer['cluster']}: {title_of(answer)}" for answer in in_hands]
     lines += [f"no hand: {title_of(answer)}: {answer['reason']}" for answer in answers if "reason" in answer]
-    return Result.of_batch(answers, bool(lines), lines, () if table else answers)
+    if given.report:
+        lines.append(f"Open {given.report} in a browser to check, correct and name the hands.")
+    return Result.of_batch(
+        answers, any("error" not in answer for answer in answers) or bool(in_hands), lines, () if table else answers
+    )

@@ -1,0 +1,89 @@
+"""Gathers the pictures for the review page and for the report of `search`."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from scribal.corpora.document import Document
+from scribal.methods.base import Method
+from scribal.progress import progress
+from scribal.recognition.gallery.contents import Gallery
+from scribal.recognition.gallery.handwriting import unpacked_preview
+from scribal.recognition.gallery.records import Entry
+from scribal.recognition.manifests import manifest_rows, relative
+from scribal.recognition.reading import Extra, Reader, Reading
+from scribal.recognition.sources import Answer, Source
+from scribal.reports.closeups import Spot, Views, views_of
+from scribal.reports.review import Card, write_review_page
+from scribal.reports.search import Match, Query, write_search_page
+from scribal.reports.wording import title_of
+
+MOST_PICTURED = 300  # documents in the report of a search
+
+
+def picturing(documents: int) -> Extra:
+    """For `Reader.read_all`: it leaves each reading's `Views` in its `extra`."""
+    return partial(_views, documents)
+
+
+def _views(documents: int, method: Method, document: Document) -> Views:
+    part, spot = (0, None) if document.kind == "pen" else _spot(document)
+    return views_of(document.parts[part], spot, documents)
+
+
+def _spot(document: Document) -> tuple[int, Spot | None]:
+    height, width = document.parts[0].shape
+    return 0, Spot(width / 2, height / 2, float("nan"))
+
+
+def write_review(path: Path, source: Source, readings: Sequence[Reading], answers: Sequence[Answer]) -> None:
+    """`readings` were made with `picturing`."""
+    pictured = [(reading, answer) for reading, answer in zip(readings, answers, strict=True) if reading.extra]
+    folders = {
+        (reading.item.root / file.path).parent.resolve() for reading, _ in pictured for file in reading.item.files
+    }
+    folder = Path(os.path.commonpath(folders)) if folders else path.parent
+    cards = [
+        Card(
+            title_of(answer),
+            answer["cluster"],
+            answer.get("confidence", 0),
+            remark=reading.reason and f"Not sorted: {reading.reason}",
+            rows=manifest_rows(reading.item, folder),
+            views=reading.extra,
+        )
+        for reading, answer in pictured
+    ]
+    failures = [answer["error"] for answer in answers if "error" in answer]
+    write_review_page(path, Path(source).expanduser().resolve().name, relative(folder, path.parent), cards, failures)
+
+
+def write_search_report(
+    path: Path,
+    gallery: Gallery,
+    reader: Reader,
+    readings: Sequence[Reading],
+    matches: Sequence[Sequence[tuple[Entry, float]]],
+) -> None:
+    count = min(MOST_PICTURED, len(readings) + sum(map(len, matches)))
+    views: dict[int, Views] = {}
+    queries, room = [], MOST_PICTURED
+    for reading, found in zip(readings, progress(matches, "Drawing", len(matches)), strict=True):
+        own = None
+        if room > 0 and reading.digest:
+            own = _views(count, reader.method, reader.load(reading.item))
+            for entry, _ in found[:room]:
+                if entry.id not in views:
+                    views[entry.id] = _enrolled_views(gallery, entry, count)
+            room -= 1 + len(found)
+        shown = [Match(title_of(e.label), e.writer, score, own and views.get(e.id)) for e, score in found]
+        remark = reading.as_failure()["error"]
+        queries.append(Query(title_of(reading.label()), remark, own, shown))
+    write_search_page(path, str(gallery.path), gallery.count, queries)
+
+
+def _enrolled_views(gallery: Gallery, entry: Entry, documents: int) -> Views:
+    if document := gallery.document(entry):
+        return _views(documents, gallery.method, document)
+    return views_of(unpacked_preview(gallery.picture(entry)), None, documents)
