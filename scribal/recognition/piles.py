@@ -41,7 +41,7 @@ def cluster(
     if table_path:
         write_manifest(table_path, items, answers)
     if report:
-        write_review(report, source, readings, answers)
+        write_review(report, source, reader.method, readings, answers)
     if folder:
         file_by_hand(folder, readings, [answer["cluster"] for answer in answers])
     return answers

@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from scribal.corpora.document import Document
+from scribal.encoding.vectors import blocks
 from scribal.methods.base import Method
 from scribal.progress import progress
 from scribal.recognition.gallery.contents import Gallery
 from scribal.recognition.gallery.handwriting import unpacked_preview
 from scribal.recognition.gallery.records import Entry
 from scribal.recognition.manifests import manifest_rows, relative
-from scribal.recognition.reading import Extra, Reader, Reading
+from scribal.recognition.reading import Extra, Reader, Reading, embeddings_of
 from scribal.recognition.sources import Answer, Source
 from scribal.reports.closeups import Spot, Views, views_of
 from scribal.reports.review import Card, write_review_page
@@ -20,6 +23,7 @@ from scribal.reports.search import Match, Query, write_search_page
 from scribal.reports.wording import title_of
 
 MOST_PICTURED = 300  # documents in the report of a search
+_NEAREST = 30
 
 
 def picturing(documents: int) -> Extra:
@@ -37,26 +41,41 @@ def _spot(document: Document) -> tuple[int, Spot | None]:
     return 0, Spot(width / 2, height / 2, float("nan"))
 
 
-def write_review(path: Path, source: Source, readings: Sequence[Reading], answers: Sequence[Answer]) -> None:
+def write_review(
+    path: Path, source: Source, method: Method, readings: Sequence[Reading], answers: Sequence[Answer]
+) -> None:
     """`readings` were made with `picturing`."""
     pictured = [(reading, answer) for reading, answer in zip(readings, answers, strict=True) if reading.extra]
     folders = {
         (reading.item.root / file.path).parent.resolve() for reading, _ in pictured for file in reading.item.files
     }
     folder = Path(os.path.commonpath(folders)) if folders else path.parent
+    nearest = _nearest(method, [reading for reading, _ in pictured])
     cards = [
         Card(
             title_of(answer),
             answer["cluster"],
             answer.get("confidence", 0),
+            nearest.get(number, []),
             remark=reading.reason and f"Not sorted: {reading.reason}",
             rows=manifest_rows(reading.item, folder),
             views=reading.extra,
         )
-        for reading, answer in pictured
+        for number, (reading, answer) in enumerate(pictured)
     ]
     failures = [answer["error"] for answer in answers if "error" in answer]
     write_review_page(path, Path(source).expanduser().resolve().name, relative(folder, path.parent), cards, failures)
+
+
+def _nearest(method: Method, readings: Sequence[Reading]) -> dict[int, list[int]]:
+    """By their numbers, the readings that are most like each, so that the page can offer the likeliest hands."""
+    numbers = np.flatnonzero([reading.embedding is not None for reading in readings])
+    if len(numbers) < 2:
+        return {}
+    pile = embeddings_of(readings)
+    backend = method.backend().learn(pile, [""] * len(pile))
+    nearest = [np.argsort(-backend.pair_scores(pile[rows], pile))[:, :_NEAREST].copy() for rows in blocks(len(pile))]
+    return dict(zip(numbers.tolist(), numbers[np.concatenate(nearest)].tolist(), strict=True))
 
 
 def write_search_report(

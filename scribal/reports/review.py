@@ -21,6 +21,7 @@ class Card:
     title: str
     hand: int | None  # None: it has no handwriting
     confidence: float
+    nearest: Sequence[int]  # the numbers of the cards that are most alike
     remark: str
     rows: Sequence[dict[str, Any]]  # its rows in a manifest, with paths from the pile's folder
     views: Views
@@ -33,6 +34,7 @@ def write_review_page(path: Path, pile: str, folder: str, cards: Sequence[Card],
             "title": shortened(card.title),
             "hand": card.hand,
             "confidence": card.confidence,
+            "nearest": card.nearest,
             "remark": card.remark,
             "rows": card.rows,
             "lines": base64.b64encode(card.views.lines).decode(),

@@ -229,9 +229,17 @@ function cardInNextRow(index, step) {
 
 // Choosing a hand.
 
-function pick(title, excluded, extras, chosen) {
+// The hands of the documents that are most like these come first.
+function likeliestFirst(indices, hands) {
+  const ranked = indices.flatMap((index) => pile[index].nearest.map((other, rank) => [rank, work.hands[other]]));
+  const likely = ranked.sort((a, b) => a[0] - b[0]).map(([, hand]) => hand);
+  return [...new Set([...likely, ...inOrder(hands)])];
+}
+
+function pick(title, indices, extras, chosen) {
   const members = membersByHand();
-  const hands = inOrder(members.keys()).filter((hand) => hand !== ASIDE && hand !== excluded);
+  const isOther = (hand) => hand !== ASIDE && indices.some((index) => work.hands[index] !== hand);
+  const hands = likeliestFirst(indices, members.keys()).filter(isOther);
   const choices = hands.map((hand) => ({ hand, label: nameOf(hand), typical: typicalOf(members.get(hand)) }));
   const button = (choice) => {
     const element = document.createElement("button");
@@ -263,7 +271,7 @@ function pick(title, excluded, extras, chosen) {
 function askWhereToMove(indices) {
   const what = indices.length === 1 ? pile[indices[0]].title : counted(indices.length, "document");
   const extras = [{ hand: unusedHand(), label: "A new hand" }, { hand: ASIDE, label: "Set aside" }];
-  pick(`Move ${what} to`, indices.length === 1 ? work.hands[indices[0]] : null, extras, (hand) => {
+  pick(`Move ${what} to`, indices, extras, (hand) => {
     const next = neighbour(indices.at(-1), 1); // the review goes on where it was
     move(indices, hand);
     if (byId("zoom").open) zoom(next);
@@ -273,7 +281,7 @@ function askWhereToMove(indices) {
 
 function askWhatToJoin(hand) {
   if (hand === ASIDE) return;
-  pick(`Join ${nameOf(hand)} to`, hand, [], (other) => {
+  pick(`Join ${nameOf(hand)} to`, membersByHand().get(hand), [], (other) => {
     join(hand, other);
     sectionOf(other).querySelector(".card").focus();
   });
