@@ -9,7 +9,7 @@ export DATA PRETRAIN_DATA PEERS
 SETTINGS = $${DATA:+"data.path=$$DATA"} $(ARGS)
 RUN := $(BIN)/python -m experiments.run
 
-.PHONY: help install demo test test-slow lint pretrain-posm finetune-posm pretrain-sherlock finetune-sherlock pen-embedding page-embedding leaderboard segmenter reproduce bench
+.PHONY: help install demo test test-slow lint pretrain-posm finetune-posm pretrain-sherlock finetune-sherlock pen-embedding page-embedding leaderboard segmenter reference reproduce bench
 
 help: ## list these targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / {printf "  %-18s %s\n", $$1, $$2}' Makefile
@@ -48,6 +48,9 @@ leaderboard: install ## every method that suits DATA, in one table; also METHODS
 
 segmenter: install ## train the network that finds handwriting again; DATA is the folder of the open sets
 	$(BIN)/python -m experiments.segmenter "$$DATA" $(ARGS)
+
+reference: install ## fit the reference population again; DATA is the folder of the open sets
+	$(BIN)/python -m experiments.reference "$$DATA" $(ARGS)
 
 reproduce: install ## a paper's tables for DATA; also PRETRAIN_DATA=, BUDGET=0.05, SEEDS=1, TABLES=posm-3
 	$(BIN)/python -m experiments.reproduce $${PRETRAIN_DATA:+"--pretrain-data=$$PRETRAIN_DATA"} \

@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import as_inkml, iam_xml, line, page, write, writer_folders
-from scribal.methods.embedding.embedder import PageEmbedder, PenEmbedder
 
 from experiments.config import load_config
 from scribal.corpora.layouts import find_manifest
 from scribal.errors import ScribalError
 from scribal.formats.image import read_page
+from scribal.methods.embedding.page import PageEmbedder
+from scribal.methods.embedding.pen import PenEmbedder
 from scribal.methods.posm.networks import Classifier
 from scribal.methods.sherlock.classifier import PageClassifier
 from scribal.recognition.bundle import load_bundle, save_bundle
