@@ -1,68 +1,87 @@
-"""Commands on a usual job and on one ten times as large, with synthetic data: their time and peak memory."""
+"""Commands on small and large jobs, with generated data: their CPU time and peak memory."""
 
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from benchmarks.file_speed import SCRIBAL
+from benchmarks.generated_gallery import Population, write_gallery
 from benchmarks.timing import Bench, output_of
+from scribal.corpora.document import Document
 from scribal.corpora.synthetic import sheet_as_page
 from scribal.corpora.synthetic.hand import Hand
 from scribal.corpora.synthetic.rendering import as_inkml
+from scribal.encoding.embeddings import Embeddings
 from scribal.files import write_text
 from scribal.formats.ink import Ink
-from scribal.methods.rootsift import RootSift
-from scribal.recognition.gallery import Entry, Gallery
+from scribal.recognition.gallery.contents import Gallery
+from scribal.recognition.ranking import best_writers, nearest_documents
+from scribal.recognition.workspace import Workspace
 
-Command = tuple[object, ...]
+_DOCUMENTS_PER_WRITER, _QUERIES = 4, 250
 # A process inherits its parent's peak, so a small one starts the command.
-_PEAK = """
+_USAGE = """
 import resource, subprocess, sys
 subprocess.check_call(sys.argv[1:])
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
 
 
 def growth(bench: Bench) -> Iterator[str]:
-    jobs: dict[str, tuple[int, Callable[[Path, int], dict[str, Command]]]] = {
-        "writers in the gallery": (1000, _gallery),
-        "points in a recording": (10_000, _recording),
-    }
-    for unit, (usual, make) in jobs.items():
-        sizes = [max(usual // 20, round(bench.effort * usual)) * factor for factor in (1, 10)]
-        small, large = (make(bench.scratch / f"{make.__name__}{size}", size) for size in sizes)
-        for name in small:
-            (quick, _), (slow, peak) = _measured(small[name]), _measured(large[name])
-            yield f"{name}, {sizes[0]:,} and {sizes[1]:,} {unit}: {quick:.1f} and {slow:.1f} s, at most {peak:.1f} GB"
+    for documents in (500, 5000, 100_000):
+        yield from _gallery(bench.scratch / f"gallery{documents}", max(24, round(bench.effort * documents)))
+    for points in (10_000, 100_000):
+        points = max(500, round(bench.effort * points))
+        yield f"embed, {points:,} points in a recording: {_worded(*_usage(*_recording(bench.scratch, points)))}"
 
 
-def _gallery(folder: Path, writers: int) -> dict[str, Command]:
-    """One real vector with noise stands for each writer, and there is no calibration until `enroll` makes it."""
+def _gallery(folder: Path, documents: int) -> Iterator[str]:
     folder.mkdir()
-    Image.fromarray(page := sheet_as_page(0, 1)).save(folder / "page.png")
-    one, rng = RootSift().describe([[page]]), np.random.default_rng(0)
-    hands = one[np.zeros(writers, int)]
-    hands.vectors[:] += rng.standard_normal(hands.vectors.shape, np.float32) * np.float32(0.003)
-    entries = [Entry(f"{n}", f"{n}", {"path": f"{n}"}, f"{n}", {}, bytes(30_000)) for n in range(writers)]
-    Gallery("page", None, entries, hands, Gallery.of("page", None, entries[:1], one).calibration).save(folder / "g")
-    arguments = folder / "page.png", "--gallery", folder / "g"
-    return {"identify": ("identify", *arguments), "enroll": ("enroll", *arguments, "--writer=new")}
+    pages = [folder / f"{number}.png" for number in range(3)]
+    for number, path in enumerate(pages):
+        Image.fromarray(sheet_as_page(number, 1)).save(path)
+    bundle, writers = Workspace().bundle("page"), documents // _DOCUMENTS_PER_WRITER
+    population = Population(bundle.model.describe([[sheet_as_page(0, 2)]]), writers + _QUERIES)
+    scrap = Document([sheet_as_page(0, 2)[:100, :300]])
+    write_gallery(folder / "g", bundle, population, np.arange(documents) % writers, scrap)
+
+    job = f"{documents:,} documents by {writers:,} writers in the gallery (generated)"
+    for command, *more in (("identify",), ("search",), ("enroll", "--writer=new")):
+        runs = [_usage(command, page, "--gallery", folder / "g", *more) for page in pages]
+        yield f"{command} one page, {job}: {_worded(*np.median(runs, axis=0))}"
+    enrolled, strangers = np.arange(_QUERIES) % writers, writers + np.arange(_QUERIES)
+    yield from _agreement(folder / "g", population.documents(np.concatenate([enrolled, strangers])), job)
+    (folder / "g").unlink()
 
 
-def _recording(folder: Path, points: int) -> dict[str, Command]:
+def _agreement(path: Path, queries: Embeddings, job: str) -> Iterator[str]:
+    """The first half of the queries are by enrolled writers."""
+    with Gallery.load(path) as gallery:
+        for command, rank in (("identify", best_writers), ("search", nearest_documents)):
+            quick, exact = ([best[0][0] for best in rank(gallery, queries, 5, exact)] for exact in (False, True))
+            same = [one == other for one, other in zip(quick, exact, strict=True)]
+            enrolled, strangers = np.reshape(same, (2, -1)).mean(1)
+            shares = f"{enrolled:.1%} of {_QUERIES} queries by enrolled writers and {strangers:.1%} by strangers"
+            yield f"{command}, {job}: the first answer is an exact search's for {shares}"
+
+
+def _recording(folder: Path, points: int) -> tuple[object, ...]:
     rng = np.random.default_rng(0)
     line = Hand.invent(rng, left_handed=False).write_line(rng, 6)
     rows = np.arange(points) % len(line.xy)
     write_text(folder / "long.inkml", as_inkml(Ink(line.xy[rows], np.arange(points) / 100, line.starts_stroke[rows])))
-    return {"embed": ("embed", folder / "long.inkml", folder / "out.npz")}
+    return "embed", folder / "long.inkml", folder / "out.npz"
 
 
-def _measured(arguments: Command) -> tuple[float, float]:
-    """Seconds and gigabytes."""
-    start = time.perf_counter()
-    peak = output_of("-c", _PEAK, sys.executable, *SCRIBAL, *arguments).split()[-1]
-    return time.perf_counter() - start, int(peak) / (1e9 if sys.platform == "darwin" else 1e6)
+def _usage(*arguments: object) -> tuple[float, float]:
+    """CPU seconds and gigabytes, with Python's start."""
+    seconds, peak = output_of("-c", _USAGE, sys.executable, *SCRIBAL, *arguments).split()[-2:]
+    return float(seconds), int(peak) / (1e9 if sys.platform == "darwin" else 1e6)
+
+
+def _worded(seconds: float, gigabytes: float) -> str:
+    return f"{seconds:.2f} CPU s, at most {gigabytes:.2f} GB"

@@ -20,7 +20,9 @@ from scribal.scoring.backends import Cosine
 
 Name = TypeVar("Name")
 
-SHORTLIST = 200  # documents for each query; `python -m benchmarks.scale` measures how often the best is among them
+SHORTLIST = (
+    200  # documents for each query; `python -m benchmarks.speed --rows scale` measures how often the best is among them
+)
 _FEWEST_WRITERS = 10  # on a shortlist, however many documents each has
 _MOST_PER_WRITER = 40  # in a large gallery, an even sample of their documents stands for a writer who has more
 _NEIGHBOURS = 4

@@ -1,0 +1,58 @@
+"""Large galleries of generated vectors, for timing and for checking the shortlist. They say nothing of accuracy."""
+
+from pathlib import Path
+
+import numpy as np
+
+from scribal.corpora.document import Document
+from scribal.encoding.embeddings import Embeddings
+from scribal.encoding.vectors import blocks, unit
+from scribal.recognition.bundle import Bundle
+from scribal.recognition.gallery import handwriting, records
+from scribal.recognition.gallery.changes import changing, refit
+from scribal.recognition.gallery.records import Entry, Record
+
+_TRAITS = 600  # directions in which hands differ, ever more weakly
+_SPREAD = 0.3  # of writers around the one real vector
+_WITHIN_WRITER = 0.9  # how a writer's documents vary, relative to writers
+
+
+class Population:
+    """Writers whose vectors lie around one real document's, with sizes and noises as pages have them."""
+
+    def __init__(self, example: Embeddings, writers: int) -> None:
+        self.example, self.rng = example, np.random.default_rng(0)
+        strengths = unit(1 / np.sqrt(np.arange(_TRAITS, dtype=np.float32) + 10))
+        directions = unit(self.rng.standard_normal((_TRAITS, example.vectors.shape[1]), np.float32))
+        self.traits = _SPREAD * strengths[:, None] * directions
+        self.hands = self.rng.standard_normal((writers, _TRAITS), np.float32)
+        self.sizes = 17 * self.rng.lognormal(0, 0.2, writers)
+
+    def documents(self, writers: np.ndarray) -> Embeddings:
+        """A new one by each of these writers."""
+        count = len(writers)
+        spreads = _WITHIN_WRITER * self.rng.lognormal(0, 0.2, (count, 1)).astype(np.float32)
+        hands = self.hands[writers] + spreads * self.rng.standard_normal((count, _TRAITS), np.float32)
+        return Embeddings(
+            vectors=unit(self.example.vectors + hands @ self.traits),
+            sizes=(self.sizes[writers] * self.rng.lognormal(0, 0.05, count)).astype(np.float32),
+            noises=np.square(_SPREAD * spreads[:, 0]) / 2,
+            amounts=np.full(count, self.example.amounts[0]),
+        )
+
+
+def write_gallery(path: Path, bundle: Bundle, population: Population, writers: np.ndarray, writing: Document) -> None:
+    """A document by each of `writers`, all with the same `writing` for a picture."""
+    kept = handwriting.packed(writing, np.nan)
+    for block in blocks(len(writers), 2000):
+        embeddings = population.documents(writers[block])
+        with changing(path, bundle) as gallery:
+            for row, writer in enumerate(writers[block]):
+                name = f"{block.start + row:016x}"
+                entry = Entry(
+                    f"writer {writer}", name, {"path": f"{name}.png"}, name, [name], {f"{name}.png": name * 4}
+                )
+                record = Record(entry, embeddings[row : row + 1], kept, keys=[name])
+                records.insert_record(gallery.connection, record, gallery.method_id)
+    with changing(path) as gallery:
+        refit(gallery, anew=True)
