@@ -1,10 +1,16 @@
-"""A grey page as it might have come from other paper, another pen or another scanner. Each is repeatable."""
+"""A grey page as it might have come from other paper, another pen, a scanner or a camera. Each is repeatable."""
+
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from scribal.pages.damage import damage_masks
 from scribal.pages.ink import stroke_width
+from scribal.pages.scenes.clutter import SURFACES
+from scribal.pages.scenes.lettering import EM, plain_typeface, printed_line
+from scribal.pages.scenes.scene import Scene, smooth_noise
+from scribal.pages.segmentation.geometry import corners
 
 
 def stained(page: np.ndarray) -> np.ndarray:
@@ -30,6 +36,54 @@ def skewed(page: np.ndarray, degrees: float) -> np.ndarray:
     grown = np.ceil(np.abs(turn[:, :2]) @ size).astype(int)
     turn[:, 2] += (grown - size) / 2
     return cv2.warpAffine(page, turn, grown.tolist(), borderValue=(float(np.percentile(page[::4, ::4], 90)),))
+
+
+def turned(page: np.ndarray, quarters: int = 1) -> np.ndarray:
+    """Anticlockwise."""
+    return np.ascontiguousarray(np.rot90(page, quarters))
+
+
+def photographed(page: np.ndarray) -> np.ndarray:
+    """On wood, cloth or stone, in uneven light, by a 5-megapixel camera that is tilted by up to 20 degrees."""
+    rng = np.random.default_rng(int(page.sum()))
+    size = (1920, 2560) if len(page) > page.shape[1] else (2560, 1920)
+    sheet = Scene(page).scaled(rng.uniform(0.68, 0.8) * min(np.divide(size, page.shape[::-1]))).image
+    outline = corners(0, 0, *sheet.shape[::-1])
+    distance = 0.65 * np.hypot(*size) * rng.uniform(0.85, 1.2)
+    tilt = cv2.Rodrigues(np.radians(rng.uniform(-1, 1, 3) * (20, 12, 8)))[0]
+    in_space = (outline - outline.mean(0)) @ tilt[:, :2].T
+    seen = in_space[:, :2] * distance / (distance + in_space[:, 2:]) + np.divide(size, 2)
+    matrix = cv2.getPerspectiveTransform(outline.astype(np.float32), seen.astype(np.float32))
+    surface = cv2.resize(SURFACES[rng.integers(len(SURFACES))]((size[1] // 2, size[0] // 2), rng), size)
+    picture = cv2.warpPerspective(sheet, matrix, size, surface, borderMode=cv2.BORDER_TRANSPARENT)
+    light = 0.85 + 0.05 * smooth_noise(picture.shape, 1500, rng)
+    grain = 3 * rng.standard_normal(picture.shape, np.float32)
+    return as_jpeg((cv2.GaussianBlur(picture, (0, 0), 0.7) * light + grain).clip(0, 255).astype(np.uint8), 85)
+
+
+def among_print(lines: Sequence[np.ndarray]) -> np.ndarray:
+    """A worksheet: each image of a line of handwriting answers four lines of print."""
+    rng = np.random.default_rng(int(lines[0].sum()))
+    width = max(line.shape[1] for line in lines)
+    pitch = max(width // 32, 12)
+    sheet = Scene.blank(sum(len(line) + 6 * pitch for line in lines) + 2 * pitch, width + 4 * pitch)
+    top = pitch
+    for line in lines:
+        for row in range(4):
+            question = printed_line(plain_typeface(), 75, rng).scaled(0.75 * pitch / EM)
+            sheet.paste(question, 2 * pitch, top + row * pitch)
+        whitened = cv2.convertScaleAbs(line, alpha=255 / max(float(np.percentile(line, 60)), 1))
+        sheet.paste(Scene(whitened), 2 * pitch, top + 9 * pitch // 2)
+        top += len(line) + 6 * pitch
+    return sheet.image
+
+
+def two_hands(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """One page above the other."""
+    page = Scene.blank(len(first) + len(second), max(first.shape[1], second.shape[1]))
+    page.paste(Scene(first), 0, 0)
+    page.paste(Scene(second), 0, len(first))
+    return page.image
 
 
 def with_pen(page: np.ndarray, factor: float) -> np.ndarray:

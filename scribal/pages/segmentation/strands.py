@@ -1,0 +1,78 @@
+"""From the network's maps to strands: unbroken stretches of the middle of a handwritten line."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from scribal.pages.segmentation.geometry import mapped
+from scribal.pages.segmentation.line_maps import LineMaps
+
+_CORE = 0.45  # the least probability
+_SURE = 0.8  # a page has handwriting only if some strand is this likely to be it
+_SHORTEST = 0.8  # heights
+
+
+@dataclass(frozen=True, eq=False)
+class Strand:
+    cells: np.ndarray  # (n, 2) x and y
+    height: float  # of its line, in cells
+    direction: complex  # the means of the maps
+    axis: complex
+    certainty: float  # that it is handwriting
+
+    @property
+    def length(self) -> float:
+        """In heights, which makes it a measure of how much is written."""
+        return float(np.hypot(*np.ptp(self.cells, axis=0)) + 1) / self.height
+
+    def slope(self) -> complex:
+        """At twice its angle, like `axis`: from its shape if it is long, which is more exact."""
+        offsets = (self.cells - self.cells.mean(0)) @ np.array([1, 1j])
+        vector = (offsets**2).sum() if self.length > 4 else self.axis
+        return complex(vector / max(abs(vector), 1e-9))
+
+
+def found_strands(maps: LineMaps) -> tuple[list[Strand], np.ndarray]:
+    """The strands, and a mask of the middles of printed lines."""
+    core = maps.core > _CORE
+    written = _mostly_handwritten(maps, core)
+    count, labels = cv2.connectedComponents(written.view(np.uint8), connectivity=4)
+    strands = [_strand(cells, maps) for cells in _cells_by_label(labels, count)]
+    strands = [strand for strand in strands if strand.length > _SHORTEST and strand.certainty > 0.5]
+    if not any(strand.certainty > _SURE for strand in strands):
+        strands = []
+    return strands, core & ~written & (maps.printed > 0.5)
+
+
+def given_strands(outlines: Sequence[np.ndarray], maps: LineMaps) -> list[Strand]:
+    """One for each of the user's lines, which are polygons in the source's pixels. All of its area counts."""
+    labels = np.zeros(maps.core.shape, np.int32)
+    for label, outline in enumerate(outlines, 1):
+        cv2.fillPoly(labels, [np.rint(mapped(outline, maps.frame)).astype(np.int32)], (label,))
+    return [_strand(cells, maps) for cells in _cells_by_label(labels, len(outlines) + 1) if len(cells)]
+
+
+def _mostly_handwritten(maps: LineMaps, core: np.ndarray) -> np.ndarray:
+    """The cores that are handwritten. A line is all of one kind unless a good part of it is clearly of the other."""
+    count, labels = cv2.connectedComponents(core.view(np.uint8), connectivity=4)
+    lead = maps.handwritten - maps.printed
+    of_line = np.bincount(labels[core], lead[core], count) / np.bincount(labels[core], minlength=count).clip(1)
+    nearby = cv2.blur(lead * core, (9, 9)) / cv2.blur(core.astype(np.float32), (9, 9)).clip(1e-3)
+    return core & (nearby + 0.7 * of_line[labels] > 0)
+
+
+def _cells_by_label(labels: np.ndarray, count: int) -> list[np.ndarray]:
+    cells = np.argwhere(labels)
+    own = labels[*cells.T]
+    starts = np.bincount(own, minlength=count).cumsum()
+    return np.split(cells[own.argsort(kind="stable"), ::-1], starts)[1:-1]
+
+
+def _strand(cells: np.ndarray, maps: LineMaps) -> Strand:
+    at = cells[:, 1], cells[:, 0]
+    weights = maps.core[at] + 1e-6
+    weights /= weights.sum()
+    height, certainty = float(weights @ maps.height[at]), float(weights @ maps.handwritten[at])
+    return Strand(cells, height, complex(weights @ maps.direction[at]), complex(weights @ maps.axis[at]), certainty)
