@@ -10,14 +10,16 @@ from torch import Tensor
 
 from datamodules.seeded import SeededDataModule, sent_to
 from scribal.corpora.open_sets import OpenPage, open_pages
+from scribal.corpora.synthetic.hand import Hand
+from scribal.corpora.synthetic.rendering import as_page
 from scribal.pages.scenes.clutter import MARKS, show_through
 from scribal.pages.scenes.composing import composed_page, cut_lines
-from scribal.pages.scenes.scene import HAND, Scene
+from scribal.pages.scenes.scene import HAND, Scene, as_line
 from scribal.pages.scenes.targets import Labelled, labelled
 from scribal.pages.scenes.views import View, random_view
 
 # How often each kind of page is drawn.
-SHARES = {"copiste": 0.14, "wills": 0.17, "old-hands": 0.13, "print-mixed": 0.18, "composed": 0.38}
+SHARES = {"copiste": 0.17, "wills": 0.14, "old-hands": 0.11, "print-mixed": 0.16, "composed": 0.42}
 # Only the testator's lines are marked in a will, so the judge's notes must not count fully against handwriting.
 _COMPLETENESS = {"wills": 0.35}
 _LONGEST_SIDE, _COMPOSED_SIDE, _OVERLAY_SIDE = 1500, 640, 384
@@ -27,7 +29,7 @@ _VALIDATION_EVERY = 25  # of the training pages
 class PageSceneDataModule(SeededDataModule):
     """`path` holds the open sets. Their held-out pages are never read."""
 
-    def __init__(self, path: Path | str, composed: int = 1200, batch_size: int = 12, seed: int = 0) -> None:
+    def __init__(self, path: Path | str, composed: int = 1500, batch_size: int = 16, seed: int = 0) -> None:
         super().__init__(batch_size, seed, validates=True)
         self.pages: Sequence[OpenPage] = [page for page in open_pages(Path(path)) if not page.held_out]
         self.composed = composed
@@ -38,12 +40,12 @@ class PageSceneDataModule(SeededDataModule):
         if self.pools:
             return
         rng = np.random.default_rng(self.seed)
-        real_lines = []
+        real_lines = [_invented_lines(rng) for _ in range(self.composed // 50 + 1)]
         for page in self.pages:
             scene = page.scene()
             scene = scene.scaled(min(1, _LONGEST_SIDE / max(scene.image.shape)))
             if strips := cut_lines(Scene(scene.image, [line for line in scene.lines if line.zone == HAND])):
-                real_lines += [strips] * (1 if page.collection == "copiste" else 3)
+                real_lines.append(strips)
             source = labelled(scene, _COMPLETENESS.get(page.collection, 1))
             self.pools.setdefault(page.collection, []).append(source)
         composed = [composed_page(real_lines, _COMPOSED_SIDE, rng) for _ in range(self.composed)]
@@ -62,3 +64,10 @@ class PageSceneDataModule(SeededDataModule):
             views.append(random_view(pool[rng.integers(len(pool))], self.overlays, rng))
         names = [field.name for field in fields(View)]
         return {name: sent_to(device, np.stack([getattr(view, name) for view in views])) for name in names}
+
+
+def _invented_lines(rng: np.random.Generator) -> list[Scene]:
+    """Of a synthetic writer, whose tidy letters are the hardest kind to tell from print."""
+    hand = Hand.invent(rng, left_handed=False)
+    pages = [as_page([hand.write_line(rng, baseline=8)], hand.pen_width, rng) for _ in range(4)]
+    return [as_line(np.where(page < 190, page, 255), HAND) for page in pages]

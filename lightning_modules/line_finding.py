@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from lightning_modules.base import Objective, Optimiser
-from scribal.pages.scenes.targets import HANDWRITTEN, OTHER
+from scribal.pages.scenes.targets import HANDWRITTEN, OTHER, PRINTED
 from scribal.pages.segmentation.contrast import AXIS, CLASSES, CORE, DIRECTION, HEIGHT
 from scribal.pages.segmentation.network import LineFinder
 
@@ -27,7 +27,10 @@ class LineFinding(Objective):
             return (vectors[:, 0] - angle.cos()).square() + (vectors[:, 1] - angle.sin()).square()
 
         core = F.binary_cross_entropy_with_logits(maps[:, CORE], batch["core"], reduction="none")
+        lead = maps[:, HANDWRITTEN] - maps[:, PRINTED]  # counted twice, since line outlines dominate `classes`
+        kind = F.binary_cross_entropy_with_logits(lead, (classes == HANDWRITTEN).float(), reduction="none")
         losses = {
+            "kind": 0.8 * (kind * on_lines).sum(),
             "classes": (F.cross_entropy(maps[:, CLASSES], classes, reduction="none") * weights).mean(),
             "core": 1.5 * (core * weights).mean(),
             "direction": 0.4 * (miss(maps[:, DIRECTION], angle) * on_lines).sum(),

@@ -38,14 +38,16 @@ def composed_page(real: Sequence[Sequence[Scene]], side: int, rng: np.random.Gen
     top = int(rng.integers(30))
     while top < side - EM:
         style = rng.random()
-        if style < 0.12:
+        if style < 0.1:
             block = _picture(side, rng)
-        elif style < 0.22:
+        elif style < 0.19:
             block = _stamp(_handwriting(real, rng), rng)
-        elif style < 0.42:
+        elif style < 0.3:
+            block = _lone_words(_print(rng) if rng.random() < 0.3 else _handwriting(real, rng), side, rng)
+        elif style < 0.45:
             block = _form([_print(rng), _handwriting(real, rng)], side, rng)
         else:
-            block = _paragraph(_print(rng) if style < 0.58 else _handwriting(real, rng), side, rng)
+            block = _paragraph(_print(rng) if style < 0.62 else _handwriting(real, rng), side, rng)
         if rng.random() < 0.08:
             block = block.scaled(0.6).rotated(rng.choice([90, -90, rng.uniform(-30, 30)]))
         page.paste(block, int(rng.integers(max(1, side - block.image.shape[1]))), top)
@@ -59,16 +61,26 @@ def _print(rng: np.random.Generator) -> Source:
 
 
 def _handwriting(real: Sequence[Sequence[Scene]], rng: np.random.Generator) -> Source:
-    if not real or rng.random() < 0.55:
+    if not real or rng.random() < 0.42:
         return partial(_lettered, partial(penned_line, choose_typeface(rng, for_pen=True), rng=rng))
     strips = real[rng.integers(len(real))]
-    mirrored = rng.random() < 0.12
+    mirrored, broadening = rng.random() < 0.1, rng.integers(-2, 5)
 
     def source(width: int) -> Scene:
         strip = _shortened(strips[rng.integers(len(strips))], width)
+        if broadening > 0:
+            strip.image = _in_felt_tip(strip.image, broadening)
         return strip.mirrored() if mirrored else strip
 
     return source
+
+
+def _in_felt_tip(image: np.ndarray, broadening: int) -> np.ndarray:
+    """Black and even, so that boldness is no sign of print."""
+    large = cv2.resize(image, None, fx=2, fy=2)
+    black = cv2.threshold(large, 0, 255, cv2.THRESH_OTSU)[1]
+    black = cv2.erode(black, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (broadening, broadening)))
+    return cv2.resize(black, image.shape[::-1], interpolation=cv2.INTER_AREA)
 
 
 def _lettered(draw: Callable[[int], Scene], width: int) -> Scene:
@@ -110,6 +122,13 @@ def _form(sources: Sequence[Source], side: int, rng: np.random.Generator) -> Sce
                 block.image[row * pitch - 4, left : left + entry.image.shape[1] + 30 : rng.choice([1, 4])] = 60
             left += entry.image.shape[1] + int(log_uniform(15, 200, rng))
             turn = 1 - turn
+    return block
+
+
+def _lone_words(source: Source, side: int, rng: np.random.Generator) -> Scene:
+    block = Scene.blank(4 * EM, side)
+    for left in range(20, side - 150, 210):
+        block.paste(source(int(rng.integers(55, 130))).scaled(rng.uniform(0.7, 1.1)), left, 3 * EM // 2)
     return block
 
 

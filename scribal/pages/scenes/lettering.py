@@ -34,7 +34,7 @@ _LATIN_FONTS = "Liberation* DejaVuS* Free* Nimbus* C059* P052* URW* EBGaramond* 
 _LATIN_PENS = "Because* Breip* dkg* Delphine* Ecolier* Humor* Kristi* Rufscript* Steve* Z003* KleeOne-R*"
 _WIDE_FONTS = "FreeSerif* DejaVuSans* LiberationS*"
 SCRIPTS = {
-    "latin": Script("eeeeeetttaaaaooooiiinnnsssrrrhhlldducmfpgwybvkxq", _LATIN_FONTS, 30, 3, _LATIN_PENS),
+    "latin": Script("eeeeeetttaaaaooooiiinnnsssrrrhhlldducmfpgwybvkxq", _LATIN_FONTS, 30, 5, _LATIN_PENS),
     "digits": Script("0011223456789.-", _LATIN_FONTS, 1, 0.7, _LATIN_PENS),
     "greek": Script(_span(0x3B1, 0x3C9) + "\u03b1\u03bf\u03b5\u03b9\u03c4\u03bd" * 2, _WIDE_FONTS, 1, 1),
     "cyrillic": Script(_span(0x430, 0x44F) + "\u043e\u0435\u0430\u0438" * 3, _WIDE_FONTS, 1, 1, "*Serif*-Italic*"),

@@ -56,9 +56,9 @@ def _place(source: Labelled, rng: np.random.Generator) -> tuple[np.ndarray, floa
     if not len(source.centres):
         return anywhere, log_uniform(0.5, 1.5, rng)
     *near, height = source.centres[rng.integers(len(source.centres))]
-    wanted = USUAL_HEIGHT * np.exp(rng.triangular(-0.95, 0, 1.25))
+    wanted = USUAL_HEIGHT * np.exp(rng.triangular(-0.85, 0.05, 1.15))
     scale = float(np.clip(wanted / height, 0.3, 3))
-    return anywhere if rng.random() < 0.2 else near + rng.normal(0, SIDE / 5 / scale, 2), scale
+    return anywhere if rng.random() < 0.15 else near + rng.normal(0, SIDE / 5 / scale, 2), scale
 
 
 def _warped(image: np.ndarray, matrix: np.ndarray, scale: float) -> np.ndarray:
@@ -79,13 +79,13 @@ def _cropped_tightly(page: np.ndarray, maps: np.ndarray, rng: np.random.Generato
 
 
 def _rescanned(page: np.ndarray, overlays: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    if rng.random() < 0.2:  # a broader pen
+    if rng.random() < 0.3:  # a broader pen
         page = cv2.erode(page, np.ones(rng.integers(1, 3, 2), np.uint8))
-    if rng.random() < 0.15:  # a bilevel scan
+    if rng.random() < 0.25:  # a bilevel scan
         large = cv2.resize(network_input(page), None, fx=2, fy=2)
         bilevel = (large < rng.uniform(0.25, 0.45)).view(np.uint8) * np.uint8(255)
         page = cv2.resize(bilevel, page.shape, interpolation=cv2.INTER_AREA)
-    for _ in range(rng.choice(3, p=[0.5, 0.35, 0.15])):
+    for _ in range(rng.choice(3, p=[0.57, 0.33, 0.1])):
         overlay = np.rot90(overlays[rng.integers(len(overlays))], rng.integers(4))
         top, left = (rng.integers(side - SIDE + 1) for side in overlay.shape)
         page = cv2.multiply(page, np.ascontiguousarray(overlay[top : top + SIDE, left : left + SIDE]), scale=1 / 255)

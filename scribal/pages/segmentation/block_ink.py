@@ -13,7 +13,7 @@ from scribal.pages.segmentation.strokes import ink_within
 
 WORKING_HEIGHT = 36  # pixels; lines are brought to this height to find their ink
 _MOST_PIXELS = 8_000_000
-_BODY, _REACH = 0.75, 1.8  # heights from a line's core: what is its own, and how far a loop of its letters may go
+_BODY, _REACH = 0.55, 1.6  # heights from a line's core: what is its own, and how far a loop of its letters may go
 _MOSTLY = 0.6  # a mark with this share of its pixels in the body of lines is kept whole
 
 
@@ -49,7 +49,7 @@ def territories(blocks: list[Block], print_cores: np.ndarray, maps: LineMaps, gi
     owners = cores[seeds][nearest - 1]
     reach = heights[owners]
     owners[distance > _REACH * reach] = 0
-    likely = cv2.dilate(maps.handwritten, np.ones((3, 3), np.uint8)) > 0.4
+    likely = maps.handwritten > 0.35
     return Territories(owners, (owners > 0) & (distance <= _BODY * reach + 1) & likely)
 
 
