@@ -9,6 +9,7 @@ from scribal.pages.ink import INK
 from scribal.pages.segmentation.blocks import Block
 from scribal.pages.segmentation.geometry import Framed, corners, levelling, mapped, shift
 from scribal.pages.segmentation.line_maps import LineMaps
+from scribal.pages.segmentation.strands import Strand
 from scribal.pages.segmentation.strokes import ink_within
 
 WORKING_HEIGHT = 36  # pixels; lines are brought to this height to find their ink
@@ -23,6 +24,7 @@ class BlockInk:
     owners: np.ndarray  # uint16: the line that each pixel is nearest to, counted from 1
     darkness: np.ndarray  # the contrast of each pixel
     scale: float  # its pixels for each of the sheet's
+    heights: np.ndarray  # of each line, in its pixels
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def territories(blocks: list[Block], print_cores: np.ndarray, maps: LineMaps, gi
     lines = [line for block in blocks for line in block.lines]
     heights = np.zeros(len(lines) + 1, np.float32)
     for label, line in enumerate(lines, 1):
-        heights[label] = np.mean([strand.height for strand in line])
+        heights[label] = _height(line)
         for strand in line:
             cores[strand.cells[:, 1], strand.cells[:, 0]] = label
     if given:
@@ -60,7 +62,8 @@ def block_ink(sheet: Framed, block: Block, labels: range, land: Territories, map
     hull = cv2.convexHull(cv2.findNonZero(own.view(np.uint8))).reshape(-1, 2)
     outline = mapped(np.concatenate([hull + corner for corner in corners(-0.5, -0.5, 1, 1)]), to_sheet)
     crop = sheet.cropped(outline.min(0), outline.max(0))
-    scale = min(WORKING_HEIGHT / (block.height * to_sheet[0, 0] / to_sheet[2, 2]), 2)
+    cell = to_sheet[0, 0] / to_sheet[2, 2]  # pixels of the sheet
+    scale = min(WORKING_HEIGHT / (block.height * cell), 2)
     scale = min(scale, np.sqrt(_MOST_PIXELS / crop.image.size))
     upright = crop.resized(scale)
     if block.angle:
@@ -75,7 +78,12 @@ def block_ink(sheet: Framed, block: Block, labels: range, land: Territories, map
     owners = Framed(owners, maps.frame).seen_in(upright.frame, shape, labels=True)
     body = Framed((land.body & own).view(np.uint8), maps.frame).seen_in(upright.frame, shape, labels=True)
     ink, darkness = ink_within(upright.image, body)
-    return BlockInk(Framed(_kept(ink, body, owners), upright.frame), owners, darkness, scale)
+    heights = np.array([_height(line) for line in block.lines]) * cell * scale
+    return BlockInk(Framed(_kept(ink, body, owners), upright.frame), owners, darkness, scale, heights)
+
+
+def _height(line: list[Strand]) -> float:
+    return float(np.average([strand.height for strand in line], weights=[strand.length for strand in line]))
 
 
 def _kept(ink: np.ndarray, body: np.ndarray, owners: np.ndarray) -> np.ndarray:

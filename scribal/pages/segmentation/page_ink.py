@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scribal.pages.ink import stroke_width, with_dark_ink
-from scribal.pages.segmentation.block_ink import BlockInk, block_ink, territories
+from scribal.pages.segmentation.block_ink import WORKING_HEIGHT, BlockInk, block_ink, territories
 from scribal.pages.segmentation.blocks import blocks_of
 from scribal.pages.segmentation.geometry import Framed, mapped
 from scribal.pages.segmentation.line_maps import LineMaps, line_maps
@@ -49,7 +49,8 @@ def all_ink(page: np.ndarray) -> PageInk:
     whole = Framed(with_dark_ink(whole.image), whole.frame)
     whole = whole.resized(min(1, 2.8 / (stroke_width(whole.image) or 1)))
     ink, darkness = ink_within(whole.image, np.ones_like(whole.image))
-    return PageInk([BlockInk(Framed(ink, whole.frame), np.ones(ink.shape, np.uint16), darkness, whole.frame[0, 0])])
+    owners, heights = np.ones(ink.shape, np.uint16), np.array([WORKING_HEIGHT])
+    return PageInk([BlockInk(Framed(ink, whole.frame), owners, darkness, whole.frame[0, 0], heights)])
 
 
 def _with_dark_ink(sheet: Framed) -> tuple[Framed, LineMaps]:

@@ -10,7 +10,7 @@ from scribal.pages.segmentation.geometry import mapped
 from scribal.pages.segmentation.line_maps import LineMaps
 
 _CORE = 0.45  # the least probability
-_SURE = 0.8  # a page has handwriting only if some strand is this likely to be it
+_SURE = 0.6  # a page has handwriting only if some strand is this likely to be it
 _SHORTEST = 0.8  # heights
 
 
