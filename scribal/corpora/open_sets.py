@@ -33,7 +33,9 @@ class OpenPage:
         if self.collection == "print-mixed":
             listed = json.loads(self.path.with_suffix(".json").read_text(encoding="utf-8"))
             known = [line for line in listed if line["kind"] in _KINDS]
-            return Scene(image, [TextLine(np.array(line["polygon"], float), None, _KINDS[line["kind"]]) for line in known])
+            return Scene(
+                image, [TextLine(np.array(line["polygon"], float), None, _KINDS[line["kind"]]) for line in known]
+            )
         lines = read_layout(self.path.with_suffix(".xml")).fitted_to(image.shape[1], image.shape[0])
         return Scene(image, [replace(line, zone=HAND) for line in lines])
 

@@ -20,6 +20,10 @@ def _each(change: Callable[..., Part], **options: float) -> Change:
     return lambda parts: [change(part, **options) for part in parts]
 
 
+def _among_print(page: np.ndarray) -> np.ndarray:
+    return rescans.among_print([page])
+
+
 def _in_inches(ink: Ink) -> Ink:
     return replace(ink, xy=ink.xy / 25.4)
 
@@ -59,6 +63,11 @@ STRESSES: dict[Kind, dict[str, Change]] = {
         "two_thirds_resolution": _each(rescaled, scale=2 / 3),
         "double_resolution": _each(rescaled, scale=2),
         "skewed": _each(rescans.skewed, degrees=3),
+        "skewed_far": _each(rescans.skewed, degrees=12),
+        "sideways": _each(rescans.turned, quarters=1),
+        "upside_down": _each(rescans.turned, quarters=2),
+        "photographed": _each(rescans.photographed),
+        "among_print": _each(_among_print),
         "thicker_pen": _each(rescans.with_pen, factor=1.4),
         "thinner_pen": _each(rescans.with_pen, factor=0.6),
         "jpeg": _each(rescans.as_jpeg, quality=20),

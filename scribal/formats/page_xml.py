@@ -31,7 +31,9 @@ class Layout:
         """The lines in the pixels of an image of the page, which may be a reduced copy."""
         scale = np.array([width, height]) / self.size
         return tuple(
-            replace(line, polygon=line.polygon * scale, baseline=None if line.baseline is None else line.baseline * scale)
+            replace(
+                line, polygon=line.polygon * scale, baseline=None if line.baseline is None else line.baseline * scale
+            )
             for line in self.lines
         )
 

@@ -27,6 +27,8 @@ Result = TypeVar("Result")
 Documents = Sequence[Document | Sequence[Part]]  # a plain list of parts stands for a document
 State = dict[str, np.ndarray]
 
+FINDER = 1  # the present version of the step that finds the handwriting on a page
+
 
 @dataclass(frozen=True)
 class Spec:
@@ -56,8 +58,9 @@ class Method(ABC, Generic[F]):
     separable: ClassVar[bool] = False  # each part's features are what they would be in a document of its own
     classifies: ClassVar[bool] = False  # its own classifier, not its back end, answers for its training labels
     documents_at_once: ClassVar[int] = 1  # 1: documents run side by side on threads; more: the method batches them
+    finds_handwriting: ClassVar[bool] = False  # by itself, so it is given the pages as they are
 
-    finder: int = 0  # see `Spec`
+    finder: int = 0  # see `Spec`; with FINDER, `extract` is given the chosen hand alone and upright
     labels: Sequence[str] = ()  # the writers, genders or hands that it was trained to name
 
     @abstractmethod
@@ -112,7 +115,13 @@ class Method(ABC, Generic[F]):
         whole = [document if isinstance(document, Document) else Document(document) for document in documents]
         if strays := [document for document in whole if document.kind != self.kind]:
             raise ScribalError(f"{self.name} is a {self.kind} method, but was given a {strays[0].kind} document.")
-        return self.extract(whole)
+        if not self.finder or self.finds_handwriting or self.kind != "page":
+            return self.extract(whole)
+        from scribal.methods.handwriting import cleaned  # pen methods do without OpenCV
+
+        hands = [cleaned(document) for document in whole]
+        features = self.extract([hand.document for hand in hands])
+        return [hand.in_source(own) for hand, own in zip(hands, features, strict=True)]
 
     def pool(self, features: Sequence[F]) -> Embeddings:
         """The second half of `describe`."""
@@ -162,6 +171,8 @@ class Method(ABC, Generic[F]):
             value = spec.settings.get(setting)
             if value is not None and not low <= value <= high:
                 raise ValueError(f"its {setting} is not between {low} and {high}")
+        if spec.finder not in (0, FINDER):
+            raise ValueError("it finds handwriting in a way that this version of Scribal does not know")
         method = cls._built(spec.settings, state)
         method.finder = spec.finder
         return method

@@ -12,7 +12,7 @@ from scribal.pages.segmentation.line_maps import LineMaps
 from scribal.pages.segmentation.strands import Strand
 from scribal.pages.segmentation.strokes import ink_within
 
-WORKING_HEIGHT = 36  # pixels; lines are brought to this height to find their ink
+WORKING_HEIGHT = 40  # pixels; lines are brought to this height to find their ink
 _MOST_PIXELS = 8_000_000
 _BODY, _REACH = 0.55, 1.6  # heights from a line's core: what is its own, and how far a loop of its letters may go
 _MOSTLY = 0.6  # a mark with this share of its pixels in the body of lines is kept whole
@@ -23,8 +23,17 @@ class BlockInk:
     ink: Framed  # an ink map, as in `scribal.pages.ink`
     owners: np.ndarray  # uint16: the line that each pixel is nearest to, counted from 1
     darkness: np.ndarray  # the contrast of each pixel
-    scale: float  # its pixels for each of the sheet's
+    scale: float  # its pixels for each of the source's
     heights: np.ndarray  # of each line, in its pixels
+    source_size: tuple[int, int]  # the page's width and height
+    has_lines: bool = True  # False: all of a page's ink, with a nominal height
+
+    @property
+    def rotation(self) -> float:
+        """The degrees clockwise, from 0 to 360, by which it was turned."""
+        middle = np.array(self.ink.image.shape[::-1]) / 2
+        start, end = self.ink.in_source(np.array([middle, middle + np.array([1, 0])]))
+        return round(float(np.degrees(-np.arctan2(*(end - start)[::-1]))), 1) % 360
 
 
 @dataclass(frozen=True)
@@ -47,7 +56,9 @@ def territories(blocks: list[Block], print_cores: np.ndarray, maps: LineMaps, gi
     if given:
         return Territories(cores, cores > 0)
     seeds = (cores > 0) | print_cores
-    distance, nearest = cv2.distanceTransformWithLabels((~seeds).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
+    distance, nearest = cv2.distanceTransformWithLabels(
+        (~seeds).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
     owners = cores[seeds][nearest - 1]
     reach = heights[owners]
     owners[distance > _REACH * reach] = 0
@@ -55,7 +66,9 @@ def territories(blocks: list[Block], print_cores: np.ndarray, maps: LineMaps, gi
     return Territories(owners, (owners > 0) & (distance <= _BODY * reach + 1) & likely)
 
 
-def block_ink(sheet: Framed, block: Block, labels: range, land: Territories, maps: LineMaps) -> BlockInk:
+def block_ink(
+    sheet: Framed, block: Block, labels: range, land: Territories, maps: LineMaps, source_size: tuple[int, int]
+) -> BlockInk:
     """`labels` are those of the block's lines in `land`."""
     own = (land.owners >= labels.start) & (land.owners < labels.stop)
     to_sheet = sheet.frame @ np.linalg.inv(maps.frame)
@@ -79,7 +92,7 @@ def block_ink(sheet: Framed, block: Block, labels: range, land: Territories, map
     body = Framed((land.body & own).view(np.uint8), maps.frame).seen_in(upright.frame, shape, labels=True)
     ink, darkness = ink_within(upright.image, body)
     heights = np.array([_height(line) for line in block.lines]) * cell * scale
-    return BlockInk(Framed(_kept(ink, body, owners), upright.frame), owners, darkness, scale, heights)
+    return BlockInk(Framed(_kept(ink, body, owners), upright.frame), owners, darkness, scale, heights, source_size)
 
 
 def _height(line: list[Strand]) -> float:

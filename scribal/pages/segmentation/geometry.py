@@ -30,6 +30,19 @@ class Framed:
         right, bottom = np.ceil(high).clip([left + 1, top + 1], size).astype(int)
         return Framed(self.image[top:bottom, left:right], shift(-left, -top) @ self.frame)
 
+    def turned(self, quarters: int) -> "Framed":
+        """Anticlockwise, by 1, 2 or 3 quarter turns."""
+        turn = levelling(quarters * np.pi / 2).round()
+        outline = mapped(corners(0, 0, self.image.shape[1] - 1, len(self.image) - 1), turn)
+        code = (cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)[quarters - 1]
+        return Framed(cv2.rotate(self.image, code), shift(*-outline.min(0)) @ turn @ self.frame)
+
+    def trimmed(self, margin: int = 2) -> "Framed":
+        """What is not 0, in a margin of zeros."""
+        left, top, width, height = cv2.boundingRect(self.image)
+        kept = np.pad(self.image[top : top + height, left : left + width], margin)
+        return Framed(kept, shift(margin - left, margin - top) @ self.frame)
+
     def seen_in(self, frame: np.ndarray, shape: tuple[int, ...], labels: bool = False) -> np.ndarray:
         """Warped into another frame. Beyond its edge, `labels` are 0 and a picture repeats its last pixels."""
         matrix = frame @ np.linalg.inv(self.frame)

@@ -12,7 +12,7 @@ class Rules:
     drift: float = 0.5  # variance between passages of one hand, which no amount of writing averages away
     prior: float = 6.0  # log odds that two passages of a document are in one hand
     neighbours: float = 4.0  # added to those where they adjoin
-    least_amount: float = 8.0  # short words, for a hand beside the main one
+    least_amount: float = 12.0  # short words, for a hand beside the main one
 
 
 RULES = Rules()

@@ -9,7 +9,16 @@ import cv2
 import numpy as np
 
 from scribal.pages.ink import stroke_width
-from scribal.pages.segmentation.contrast import AXIS, CLASSES, CORE, DIRECTION, HEIGHT, STRIDE, USUAL_HEIGHT, network_input
+from scribal.pages.segmentation.contrast import (
+    AXIS,
+    CLASSES,
+    CORE,
+    DIRECTION,
+    HEIGHT,
+    STRIDE,
+    USUAL_HEIGHT,
+    network_input,
+)
 from scribal.pages.segmentation.geometry import Framed, scaling, shift, weighted_median
 
 WEIGHTS = Path(__file__).with_name("weights")

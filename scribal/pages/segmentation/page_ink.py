@@ -7,50 +7,64 @@ import numpy as np
 
 from scribal.pages.ink import stroke_width, with_dark_ink
 from scribal.pages.segmentation.block_ink import WORKING_HEIGHT, BlockInk, block_ink, territories
-from scribal.pages.segmentation.blocks import blocks_of
-from scribal.pages.segmentation.geometry import Framed, mapped
+from scribal.pages.segmentation.blocks import Block, blocks_of
+from scribal.pages.segmentation.geometry import Framed
 from scribal.pages.segmentation.line_maps import LineMaps, line_maps
 from scribal.pages.segmentation.sheet import flattened
 from scribal.pages.segmentation.strands import found_strands, given_strands
 from scribal.pages.segmentation.strokes import ink_within
 
-_LARGEST_PAGE = 20_000_000  # pixels; A4 at 450 dpi
+_LARGEST_PAGE = 10_000_000  # pixels, when all ink counts
 _MOST_BLOCKS = 6
+_LEAST_PRINT = 5  # line heights
 
 
 @dataclass(frozen=True)
 class PageInk:
     blocks: list[BlockInk]  # the longest first
-    rotation: float = 0.0  # degrees clockwise, from 0 to 360, that put the first block upright
     has_print: bool = False
 
 
 def page_ink(page: np.ndarray, given: Sequence[np.ndarray] = ()) -> PageInk:
     """`given` are the user's own lines, as polygons. They are taken for handwriting, and nothing else is."""
-    sheet = Framed(page).resized(min(1, np.sqrt(_LARGEST_PAGE / page.size)))
-    sheet, maps = _with_dark_ink(sheet if given else flattened(sheet))
-    strands, print_cores = found_strands(maps)
-    if given:
-        strands = given_strands(given, maps)
-    if not strands:
-        return PageInk([], has_print=maps.printed_length > 5)
-    blocks = blocks_of(strands, join=not given)[:_MOST_BLOCKS]
+    sheet, maps = _with_dark_ink(Framed(page) if given else flattened(Framed(page)))
+    blocks, print_cores = _blocks(maps, given)
+    if blocks and (quarters := round(blocks[0].angle / (np.pi / 2)) % 4):
+        # Seen upright, a turned page gets the very lines that it would have had if scanned so.
+        sheet = sheet.turned(quarters)
+        maps = line_maps(sheet)
+        blocks, print_cores = _blocks(maps, given)
+    has_print = maps.printed_length > _LEAST_PRINT
+    if not blocks:
+        return PageInk([], has_print)
     land = territories(blocks, print_cores, maps, bool(given))
     inks, first = [], 1
     for block in blocks:
-        inks.append(block_ink(sheet, block, range(first, first + len(block.lines)), land, maps))
+        inks.append(block_ink(sheet, block, range(first, first + len(block.lines)), land, maps, _size(page)))
         first += len(block.lines)
-    return PageInk(inks, _rotation(inks[0].ink), maps.printed_length > 5)
+    return PageInk(inks, has_print)
 
 
 def all_ink(page: np.ndarray) -> PageInk:
     """The page as it lies, as one line of one block."""
-    whole = Framed(page).resized(min(1, np.sqrt(_LARGEST_PAGE / 2 / page.size)))
+    whole = Framed(page).resized(min(1, np.sqrt(_LARGEST_PAGE / page.size)))
     whole = Framed(with_dark_ink(whole.image), whole.frame)
     whole = whole.resized(min(1, 2.8 / (stroke_width(whole.image) or 1)))
     ink, darkness = ink_within(whole.image, np.ones_like(whole.image))
     owners, heights = np.ones(ink.shape, np.uint16), np.array([WORKING_HEIGHT])
-    return PageInk([BlockInk(Framed(ink, whole.frame), owners, darkness, whole.frame[0, 0], heights)])
+    return PageInk(
+        [BlockInk(Framed(ink, whole.frame), owners, darkness, whole.frame[0, 0], heights, _size(page), has_lines=False)]
+    )
+
+
+def _blocks(maps: LineMaps, given: Sequence[np.ndarray]) -> tuple[list[Block], np.ndarray]:
+    strands, print_cores = found_strands(maps)
+    blocks = blocks_of(given_strands(given, maps), join=False) if given else blocks_of(strands)
+    return blocks[:_MOST_BLOCKS], print_cores
+
+
+def _size(page: np.ndarray) -> tuple[int, int]:
+    return page.shape[1], page.shape[0]
 
 
 def _with_dark_ink(sheet: Framed) -> tuple[Framed, LineMaps]:
@@ -68,9 +82,3 @@ def _clarity(maps: LineMaps) -> float:
     """How much text there is whose direction is plain. The gaps between strokes show little of it."""
     sure = np.maximum(maps.handwritten, maps.printed) * maps.core * np.abs(maps.direction)
     return float(((sure / maps.height) ** 2).sum())
-
-
-def _rotation(upright: Framed) -> float:
-    middle = np.array(upright.image.shape[::-1]) / 2
-    start, end = mapped(np.array([middle, middle + np.array([1, 0])]), np.linalg.inv(upright.frame))
-    return round(float(np.degrees(-np.arctan2(*(end - start)[::-1]))), 1) % 360

@@ -14,7 +14,9 @@ def outline_points(ink: np.ndarray) -> np.ndarray:
     """(n, 2) x and y, row by row. Following the outline keeps blots and broad pens from counting more."""
     marked = ink >= INK
     corner = marked[:-1, :-1]
-    rows, columns = np.divmod(np.flatnonzero((corner != marked[1:, :-1]) | (corner != marked[:-1, 1:])), max(corner.shape[1], 1))
+    rows, columns = np.divmod(
+        np.flatnonzero((corner != marked[1:, :-1]) | (corner != marked[:-1, 1:])), max(corner.shape[1], 1)
+    )
     return np.column_stack([columns, rows])
 
 
@@ -36,8 +38,13 @@ def _direction_maps(ink: np.ndarray) -> np.ndarray:
     zero = np.zeros_like(across)
     right, left, below, above = (np.maximum(part, zero) for part in (across, -across, down, -down))
     level, upright = right + left, below + above
-    straight = [np.maximum(part - other, zero) for part, other in ((right, upright), (below, level), (left, upright), (above, level))]
-    slanted = [np.minimum(first, second) for first, second in ((right, below), (below, left), (left, above), (above, right))]
+    straight = [
+        np.maximum(part - other, zero)
+        for part, other in ((right, upright), (below, level), (left, upright), (above, level))
+    ]
+    slanted = [
+        np.minimum(first, second) for first, second in ((right, below), (below, left), (left, above), (above, right))
+    ]
     halves = [cv2.pyrDown(part) for part in straight]
     halves += [cv2.addWeighted(half, np.sqrt(2), half, 0, 0) for half in map(cv2.pyrDown, slanted)]
     return cv2.GaussianBlur(cv2.merge(halves), (5, 5), 0.9)

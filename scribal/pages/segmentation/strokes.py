@@ -39,7 +39,9 @@ def ink_within(page: np.ndarray, body: np.ndarray) -> tuple[np.ndarray, np.ndarr
 def _contrast_at_edges(darkness: np.ndarray, body: np.ndarray, least: float) -> tuple[np.ndarray, float]:
     """The mean contrast where it changes fastest: around each pixel as uint8, and in all of the handwriting."""
     across, down = cv2.spatialGradient(darkness)
-    steepness = cv2.addWeighted(cv2.convertScaleAbs(across, alpha=0.25), 0.8, cv2.convertScaleAbs(down, alpha=0.25), 0.8, 0)
+    steepness = cv2.addWeighted(
+        cv2.convertScaleAbs(across, alpha=0.25), 0.8, cv2.convertScaleAbs(down, alpha=0.25), 0.8, 0
+    )
     inside = steepness[::2, ::2][body[::2, ::2] > 0]
     level = 0.6 * cv2.threshold(inside, 0, 1, cv2.THRESH_OTSU)[0] if inside.size else 255
     edges = np.flatnonzero(steepness > level)

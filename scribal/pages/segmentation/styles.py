@@ -17,7 +17,7 @@ from scribal.pages.segmentation.line_maps import WEIGHTS
 from scribal.pages.segmentation.sift import outline_points, sift_at
 
 STYLES_FILE = "styles.npz"
-WORD = 420  # points on the outline of a short word, in a block's ink map
+WORD = 5.8  # the length of a short word's outline, in line heights
 AXES = 28  # of the local features, kept for their covariance
 _MOST_POINTS = 14_000
 _PEN = 3  # values at the end of a raw style
@@ -30,9 +30,14 @@ class LineSamples:
     """Of one block. Lines are counted from 0."""
 
     values: np.ndarray  # (n, FEATURES)
+    points: np.ndarray  # (n, 2) x and y in the block
     lines: np.ndarray  # (n,)
     amounts: np.ndarray  # (lines,) short words
     pens: np.ndarray  # (lines, _PEN) logarithms of the strokes' width and darkness, and of the line's height
+
+    def by_line(self, rows: np.ndarray) -> list[np.ndarray]:
+        starts = np.bincount(self.lines, minlength=len(self.amounts)).cumsum()[:-1]
+        return np.split(rows[self.lines.argsort(kind="stable")], starts)
 
 
 def line_samples(block: BlockInk) -> LineSamples:
@@ -48,17 +53,15 @@ def line_samples(block: BlockInk) -> LineSamples:
     darkness = np.bincount(owners, peaks, count + 1)[1:] / area
     pens = np.log([area / (outline + 1) / block.scale, darkness + 10, block.heights / block.scale]).T
     chosen = np.flatnonzero(lines)[:: max(2, len(points) // _MOST_POINTS + 1)]
-    amounts = outline / WORD * (np.median(block.heights) / block.heights) ** 0.5
-    return LineSamples(sift_at(ink, points[chosen]), lines[chosen] - 1, amounts, pens)
+    amounts = outline / (WORD * block.heights)
+    return LineSamples(sift_at(ink, points[chosen]), points[chosen], lines[chosen] - 1, amounts, pens)
 
 
 def raw_styles(samples: LineSamples, axes: np.ndarray) -> np.ndarray:
     """A row for each line: the root of its features' second moments along `axes`, then its pen."""
     projected = samples.values @ axes
     moments = np.zeros((len(samples.amounts), AXES, AXES), np.float32)
-    order = samples.lines.argsort(kind="stable")
-    starts = np.bincount(samples.lines, minlength=len(moments)).cumsum()[:-1]
-    for line, own in enumerate(np.split(projected[order], starts)):
+    for line, own in enumerate(samples.by_line(projected)):
         moments[line] = own.T @ own / max(len(own), 1)
     variances, directions = np.linalg.eigh(moments)
     roots = (directions * np.sqrt(variances.clip(0))[:, None]) @ directions.mT
@@ -84,8 +87,8 @@ class StyleModel:
         """Each of `hands` is a block in one hand."""
         values = np.concatenate([hand.values[::20] for hand in hands])
         axes = np.linalg.eigh(values.T @ values)[1][:, -AXES:]
-        styles = [raw_styles(hand, axes)[hand.amounts > 1] for hand in hands]
-        amounts = [hand.amounts[hand.amounts > 1] for hand in hands]
+        styles = [raw_styles(hand, axes)[hand.amounts > 2] for hand in hands]
+        amounts = [hand.amounts[hand.amounts > 2] for hand in hands]
         means = np.array([np.average(own, 0, weights) for own, weights in zip(styles, amounts, strict=True)])
         residuals = np.concatenate([own - mean for own, mean in zip(styles, means, strict=True)])
         weights, mean = np.concatenate(amounts), means.mean(0)
@@ -96,7 +99,7 @@ class StyleModel:
         between, directions = np.linalg.eigh(np.cov(((means - mean) @ whitening).T))
         projection = whitening @ directions[:, -_DIMENSIONS:]
         slope, floor = np.polyfit(1 / weights, np.square(residuals @ projection).mean(1), 1, w=np.sqrt(weights))
-        return cls(axes, mean, projection, between[-_DIMENSIONS:], np.array([floor, slope]))
+        return cls(axes, mean, projection, between[-_DIMENSIONS:], np.array([max(floor, 0), slope]))
 
 
 @cache

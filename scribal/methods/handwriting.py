@@ -1,0 +1,119 @@
+"""The handwriting found in a document, for any page method. It obeys the user's overrides."""
+
+import threading
+import zlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from scribal.corpora.document import Document, Region, as_page
+from scribal.encoding.features import Features, LocalFeatures
+from scribal.formats.page_xml import layout_beside, read_layout
+from scribal.pages.ink import with_dark_ink
+from scribal.pages.segmentation.contrast import contrast
+from scribal.pages.segmentation.geometry import Framed, corners, mapped, scaling
+from scribal.pages.segmentation.hands import Hand, Handwriting, Piece, handwriting_on, whole_pages
+
+F = TypeVar("F", bound=Features)
+_BLANK_SIDE = 64  # pixels of the page that stands for no handwriting
+_latest = threading.local()  # describing a page, listing its hands and describing each all need the same answer
+
+
+@dataclass(frozen=True)
+class OutlinedRegion(Region):
+    """A line whose box would take in its neighbours if it slopes."""
+
+    polygon: tuple[tuple[float, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """One hand, upright, on white and at the source's resolution. Each block of it is a page."""
+
+    document: Document
+    sources: tuple[tuple[int, np.ndarray], ...] = ()  # each page's part, and the homography back to it
+
+    def in_source(self, features: F) -> F:
+        """Features of `document`, placed on the pages that it was made from."""
+        if not isinstance(features, LocalFeatures) or not self.sources:
+            return features
+        positions, parts = features.positions.astype(float), features.parts.copy()
+        for page, (part, matrix) in enumerate(self.sources):
+            rows = features.parts == page
+            positions[rows], parts[rows] = mapped(positions[rows], matrix), part
+        return replace(features, positions=positions, parts=parts)
+
+
+def find_handwriting(document: Document) -> Handwriting:
+    """All hands of a document of pages. Each thread remembers its latest answer."""
+    pages = [np.ascontiguousarray(as_page(part)) for part in document.parts]
+    key = [(page.shape, zlib.crc32(page.data)) for page in pages], document.whole_page, list(document.given_lines)
+    if getattr(_latest, "key", None) != key:
+        _latest.answer = whole_pages(pages) if document.whole_page else handwriting_on(pages, _outlines(document))
+        _latest.key = key
+    return _latest.answer
+
+
+def chosen_hand(document: Document) -> Hand | None:
+    """The hand that the user picked, or else the main one. None if there is no such hand."""
+    hands, number = find_handwriting(document).hands, document.hand or 0
+    return hands[number] if 0 <= number < len(hands) else None
+
+
+def regions_of(hand: Hand) -> list[Region]:
+    return [Region(line.part, (line.box[0], line.box[1], line.box[2], line.box[3])) for line in hand.lines]
+
+
+def cleaned(document: Document) -> Cleaned:
+    """What a method sees of a document when it finds the handwriting. Without any, that is a blank page."""
+    if document.whole_page:
+        return Cleaned(document)
+    hand = chosen_hand(document)
+    pieces = hand.pieces if hand else []
+    pages = [_alone(piece, as_page(document.parts[piece.part])) for piece in pieces]
+    parts = [page.image for page in pages] or [np.full((_BLANK_SIDE, _BLANK_SIDE), 255, np.uint8)]
+    sources = tuple((piece.part, np.linalg.inv(page.frame)) for piece, page in zip(pieces, pages, strict=True))
+    return Cleaned(replace(document, parts=parts, whole_page=True, hand=None, given_lines=()), sources)
+
+
+def lines_beside(
+    image: Path, size: tuple[int, int], part: int = 0, origin: tuple[float, float] = (0, 0)
+) -> list[Region]:
+    """`Document.given_lines` from the ALTO or PAGE file beside an image; none if there is no such file.
+
+    `size` is the whole image's width and height, and `origin` the corner of the box that was cut from it.
+    """
+    if (path := layout_beside(image)) is None:
+        return []
+    regions: list[Region] = []
+    for line in read_layout(path).fitted_to(*size):
+        polygon = line.polygon - origin
+        (left, top), (width, height) = polygon.min(0).tolist(), np.ptp(polygon, axis=0).tolist()
+        outline = tuple((x, y) for x, y in polygon.tolist())
+        regions.append(OutlinedRegion(part, (left, top, width, height), polygon=outline))
+    return regions
+
+
+def _outlines(document: Document) -> dict[int, list[np.ndarray]]:
+    outlines: dict[int, list[np.ndarray]] = {}
+    for region in document.given_lines:
+        height, width = as_page(document.parts[region.part]).shape
+        polygon = (
+            region.polygon if isinstance(region, OutlinedRegion) else corners(*region.box or (0, 0, width, height))
+        )
+        outlines.setdefault(region.part, []).append(np.array(polygon))
+    return outlines
+
+
+def _alone(piece: Piece, page: np.ndarray) -> Framed:
+    """The source's own grey levels around the piece's strokes, with the paper's tone divided out."""
+    ink = Framed(cv2.dilate(piece.ink, np.ones((3, 3), np.uint8)), piece.block.ink.frame).trimmed(margin=12)
+    enlargement = 1 / piece.block.scale
+    frame = scaling(enlargement, enlargement) @ ink.frame
+    frame[:2, 2] = np.round(frame[:2, 2] / frame[2, 2]) * frame[2, 2]  # a level block is then copied, not blurred
+    shape = tuple(max(1, round(side * enlargement)) for side in ink.image.shape)
+    darkness = contrast(with_dark_ink(Framed(page).seen_in(frame, shape)), 2 * round(8 * enlargement) + 1)
+    return Framed(255 - darkness * (ink.seen_in(frame, shape, labels=True) > 0), frame)
