@@ -1,4 +1,4 @@
-"""Trains and fits everything that Scribal ships for finding handwriting: `python -m experiments.segmenter OPEN_SETS`."""
+"""Trains and fits all that Scribal ships for finding handwriting: `python -m experiments.segmenter OPEN_SETS`."""
 
 import argparse
 import sys

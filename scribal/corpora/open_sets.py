@@ -1,6 +1,6 @@
 """The four openly licensed sets that the shipped segmenter learns from, and the part of each that it never sees.
 
-A folder holds `copiste`, `wills` and `old-hands`, each with a `closed.csv` (path, writer, split) and an ALTO file beside
+A folder holds `copiste`, `wills` and `old-hands`, each with a `closed.csv` (path, writer, split) and an ALTO file by
 each image, and `print-mixed`, with a `pages.csv` (path, collection, source) and beside each image a JSON list of
 `{"kind": "hand" | "typed" | "print", "polygon": [[x, y], ...]}`.
 """

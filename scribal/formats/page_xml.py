@@ -1,6 +1,7 @@
 """Lines of text in the layout formats of archives: ALTO and PAGE XML are read, and PAGE XML is written."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,6 +13,7 @@ from defusedxml import ElementTree
 from scribal.errors import UnreadableFile
 
 PAGE_NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
+_HEAD_BYTES = 1024
 _FURTHEST = 10  # page widths; a point beyond this is a broken number
 
 
@@ -71,7 +73,7 @@ def read_layout(path: Path | str) -> Layout:
     return Layout(size, tuple(line for line in lines if len(line.polygon) >= 3))
 
 
-def as_page_xml(image: str, size: tuple[int, int], rotation: float, hands: Sequence[Sequence[TextLine]]) -> str:
+def as_page_xml(image: str, size: tuple[int, int], rotation: float, hands: Mapping[int, Sequence[TextLine]]) -> str:
     """A text region for each hand. `rotation` is the clockwise turn, in degrees, that puts the page upright."""
     root = Element("PcGts", xmlns=PAGE_NAMESPACE)
     metadata = SubElement(root, "Metadata")
@@ -81,9 +83,7 @@ def as_page_xml(image: str, size: tuple[int, int], rotation: float, hands: Seque
     name = "".join(letter if letter.isprintable() else "\N{REPLACEMENT CHARACTER}" for letter in image)
     page = SubElement(root, "Page", imageFilename=name, imageWidth=str(size[0]), imageHeight=str(size[1]))
     page.set("orientation", f"{180 - (180 - rotation) % 360:g}")
-    for hand, lines in enumerate(hands):
-        if not lines:
-            continue
+    for hand, lines in hands.items():
         region = SubElement(page, "TextRegion", id=f"hand{hand}", custom=f"hand {{index:{hand};}}")
         region.set("production", "handwritten-cursive")
         points = np.concatenate([line.polygon for line in lines])
@@ -96,6 +96,13 @@ def as_page_xml(image: str, size: tuple[int, int], rotation: float, hands: Seque
                 SubElement(element, "Baseline", points=_as_text(line.baseline, size))
     indent(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, "unicode") + "\n"
+
+
+def is_unedited_export(path: Path) -> bool:
+    """Whether `as_page_xml` wrote the file, and nothing has saved it since."""
+    written = rb"<Creator>Scribal</Creator>\n    <Created>([^<]+)</Created>\n    <LastChange>\1</LastChange>"
+    with path.open("rb") as file:
+        return re.search(written, file.read(_HEAD_BYTES).replace(b"\r\n", b"\n")) is not None
 
 
 def _alto_lines(root: Element, page: Element) -> Iterator[TextLine]:

@@ -115,13 +115,18 @@ class Method(ABC, Generic[F]):
         whole = [document if isinstance(document, Document) else Document(document) for document in documents]
         if strays := [document for document in whole if document.kind != self.kind]:
             raise ScribalError(f"{self.name} is a {self.kind} method, but was given a {strays[0].kind} document.")
-        if not self.finder or self.finds_handwriting or self.kind != "page":
+        if self.finds_handwriting or not any(map(self.uses_finder, whole)):
             return self.extract(whole)
-        from scribal.methods.handwriting import cleaned  # pen methods do without OpenCV
+        from scribal.methods.handwriting import Cleaned, cleaned  # pen methods do without OpenCV
 
-        hands = [cleaned(document) for document in whole]
+        hands = [cleaned(document) if self.uses_finder(document) else Cleaned(document) for document in whole]
         features = self.extract([hand.document for hand in hands])
         return [hand.in_source(own) for hand, own in zip(hands, features, strict=True)]
+
+    def uses_finder(self, document: Document) -> bool:
+        """Whether it describes one found hand, not all ink. Picking a hand or giving lines makes any method do so."""
+        is_picked = document.hand is not None or bool(document.given_lines)
+        return self.kind == "page" and not document.whole_page and (bool(self.finder) or is_picked)
 
     def pool(self, features: Sequence[F]) -> Embeddings:
         """The second half of `describe`."""

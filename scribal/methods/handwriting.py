@@ -10,8 +10,11 @@ import cv2
 import numpy as np
 
 from scribal.corpora.document import Document, Region, as_page
+from scribal.corpora.loader import Placement
+from scribal.corpora.manifest import Sample
 from scribal.encoding.features import Features, LocalFeatures
-from scribal.formats.page_xml import layout_beside, read_layout
+from scribal.formats.image import read_page
+from scribal.formats.page_xml import read_layout
 from scribal.pages.ink import with_dark_ink
 from scribal.pages.segmentation.contrast import contrast
 from scribal.pages.segmentation.geometry import Framed, corners, mapped, scaling
@@ -63,14 +66,20 @@ def chosen_hand(document: Document) -> Hand | None:
     return hands[number] if 0 <= number < len(hands) else None
 
 
+def absence_of(document: Document) -> str:
+    """Why there is no `chosen_hand`; empty if there is one."""
+    found, number = find_handwriting(document), document.hand or 0
+    if found.hands and number >= len(found.hands):
+        return f"there is no hand {number}; `scribal segment` shows the hands, which are counted from 0"
+    return found.reason
+
+
 def regions_of(hand: Hand) -> list[Region]:
     return [Region(line.part, (line.box[0], line.box[1], line.box[2], line.box[3])) for line in hand.lines]
 
 
 def cleaned(document: Document) -> Cleaned:
     """What a method sees of a document when it finds the handwriting. Without any, that is a blank page."""
-    if document.whole_page:
-        return Cleaned(document)
     hand = chosen_hand(document)
     pieces = hand.pieces if hand else []
     pages = [_alone(piece, as_page(document.parts[piece.part])) for piece in pieces]
@@ -79,21 +88,17 @@ def cleaned(document: Document) -> Cleaned:
     return Cleaned(replace(document, parts=parts, whole_page=True, hand=None, given_lines=()), sources)
 
 
-def lines_beside(
-    image: Path, size: tuple[int, int], part: int = 0, origin: tuple[float, float] = (0, 0)
-) -> list[Region]:
-    """`Document.given_lines` from the ALTO or PAGE file beside an image; none if there is no such file.
-
-    `size` is the whole image's width and height, and `origin` the corner of the box that was cut from it.
-    """
-    if (path := layout_beside(image)) is None:
-        return []
+def given_lines(layout: Path, root: Path, file: Sample, part: int) -> list[Region]:
+    """`Document.given_lines` from the ALTO or PAGE file of an image, in the pixels of the page as it is loaded."""
+    height, width = read_page(root / file.path, file.page).shape
+    placement = Placement.of(root, file)
+    origin = placement.left / placement.x_scale, placement.top / placement.y_scale
     regions: list[Region] = []
-    for line in read_layout(path).fitted_to(*size):
+    for line in read_layout(layout).fitted_to(width, height):
         polygon = line.polygon - origin
-        (left, top), (width, height) = polygon.min(0).tolist(), np.ptp(polygon, axis=0).tolist()
+        (left, top), (across, down) = polygon.min(0).tolist(), np.ptp(polygon, axis=0).tolist()
         outline = tuple((x, y) for x, y in polygon.tolist())
-        regions.append(OutlinedRegion(part, (left, top, width, height), polygon=outline))
+        regions.append(OutlinedRegion(part, (left, top, across, down), polygon=outline))
     return regions
 
 

@@ -120,6 +120,14 @@ class Examiner:
 
         return cluster(self.workspace, source, split, hands, self._report(report, source), table, into)
 
+    def segment(
+        self, *sources: Source, split: str | None = None, report: Source | None = None, page_xml: Source | None = None
+    ) -> list[Answer]:
+        """`page_xml` is a folder, which gets a PAGE file for each page."""
+        from scribal.recognition.segmenting import segment
+
+        return segment(self.workspace, sources, split, self._report(report, *sources), page_xml)
+
     def embed(self, source: Source, split: str | None = None) -> list[Answer]:
         """Each document's label and `vector`, before any gallery's whitening; None where there is none."""
         items = self.workspace.items(source, split=split)

@@ -1,6 +1,7 @@
 """Reads and describes many documents. A bad file is recorded and never stops the rest."""
 
 import hashlib
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ from scribal.errors import ScribalError, UnreadableFile
 from scribal.files import digest
 from scribal.formats import Kind
 from scribal.formats.ink import Ink
+from scribal.formats.page_xml import layout_beside
 from scribal.methods.base import Method
 from scribal.progress import progress
 from scribal.recognition.bundle import Bundle
@@ -30,6 +32,17 @@ from scribal.threads import MOST_THREADS
 Extra = Callable[[Method, Document], Any]  # more work on a document while it is in memory
 TOO_LITTLE_INK = "there is too little ink to judge by; give at least a few words"
 
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class HandReading:
+    """One of the hands on a document."""
+
+    number: int  # 0 wrote most
+    embedding: Embeddings | None  # one row; None if it wrote too little
+    lines: list[Region]  # in the pixels of the loaded pages; see `Reading.in_source`
+
 
 @dataclass
 class Reading:
@@ -37,6 +50,8 @@ class Reading:
     embedding: Embeddings | None = None  # one row; None if nothing could be read, or too little
     errors: list[str] = field(default_factory=list)  # one for each file that could not be read
     reason: str = ""  # why what was read gave no embedding
+    no_handwriting: bool = False  # the reason is that the finder saw none, which is an answer and no failure
+    hands: list[HandReading] = field(default_factory=list)  # with `Reader.each_hand`, if several were found
     digest: str = ""  # `Document.digest`
     part_digests: list[str] = field(default_factory=list)
     keys: list[str] = field(default_factory=list)  # by which a gallery recognises it; see `keys_of`
@@ -64,6 +79,7 @@ class Reader:
     choices: Choices = Choices()
     scheduler: str | None = None  # a Dask cluster's address; None: threads
     keeps_handwriting: bool = False
+    each_hand: bool = False  # fills `Reading.hands`
 
     @property
     def method(self) -> Method:
@@ -74,8 +90,7 @@ class Reader:
 
     def read_each(self, items: Sequence[Item], extra: Extra | None = None) -> Iterator[Reading]:
         """In the items' order, with few documents in memory at a time."""
-        # Other machines share the files, but not the working folder.
-        tasks = [replace(item, root=item.root.absolute()) for item in items] if self.scheduler else items
+        tasks = [self.sendable(item) for item in items]
         outcomes = mapped(_read, (self, extra), tasks, len(items), self.method, self.scheduler)
         for item, outcome in zip(items, progress(outcomes, "Reading", len(items)), strict=True):
             if isinstance(outcome, Lost):
@@ -83,10 +98,14 @@ class Reader:
             else:
                 yield replace(outcome, item=item)
 
+    def sendable(self, item: Item) -> Item:
+        """A cluster's machines share the files, but not the working folder."""
+        return replace(item, root=item.root.absolute()) if self.scheduler else item
+
     def load(self, item: Item) -> Document:
         """The document itself, without any file that cannot be read."""
         reading = Reading(item)
-        if (document := self._loaded(reading)) is None:
+        if (document := self.loaded(reading)) is None:
             raise ScribalError(" ".join(reading.errors))
         return document
 
@@ -96,19 +115,22 @@ class Reader:
 
     def read(self, item: Item, extra: Extra | None = None) -> Reading:
         reading = Reading(item)
-        if (document := self._loaded(reading)) is None:
+        if (document := self.loaded(reading)) is None:
             return reading
         reading.part_digests = document.part_digests
         reading.digest = reading.part_digests[0] if len(document.parts) == 1 else document.digest
         reading.keys = keys_of(document, reading.digest)
         reading.embedding, reading.reason = described(self.method, document)
+        reading.no_handwriting = reading.embedding is None and _has_no_handwriting(self.method, document)
+        if self.each_hand:
+            reading.hands = _hands_of(self.method, document, reading.embedding)
         if self.keeps_handwriting and reading.embedding is not None:
             reading.handwriting = packed(document, float(reading.embedding.sizes[0]))
         if extra:
             reading.extra = extra(self.method, document)
         return reading
 
-    def _loaded(self, reading: Reading) -> Document | None:
+    def loaded(self, reading: Reading) -> Document | None:
         """Failures and hashes go into `reading`."""
         item = reading.item
         if item.problem:
@@ -120,6 +142,8 @@ class Reader:
             try:
                 part = load_part(item.root, file, self.method.kind, self.choices.y_up)
                 reading.hashes[file.path] = sha256_of(item.root / file.path)
+                if self.choices.layout and self.method.kind == "page":
+                    lines += _lines_beside(item.root, file, len(parts))
                 parts.append(part)
                 reading.files.append(file)
             except UnreadableFile as error:
@@ -134,7 +158,44 @@ def described(method: Method, document: Document) -> tuple[Embeddings | None, st
     embedding = method.pool(method.features_of([document]))
     if embedding.amounts[0] >= LEAST_AMOUNT:
         return embedding, ""
-    return None, TOO_LITTLE_INK
+    if not method.uses_finder(document):
+        return None, TOO_LITTLE_INK
+    from scribal.methods.handwriting import absence_of  # pen files do without OpenCV, which is slow to import
+
+    return None, absence_of(document) or TOO_LITTLE_INK
+
+
+def _has_no_handwriting(method: Method, document: Document) -> bool:
+    if not method.uses_finder(document):
+        return False
+    from scribal.methods.handwriting import find_handwriting
+
+    return not find_handwriting(document).hands
+
+
+def _hands_of(method: Method, document: Document, main: Embeddings | None) -> list[HandReading]:
+    """Empty if there is one hand, or if the user picked one."""
+    if document.hand is not None or not method.uses_finder(document):
+        return []
+    from scribal.methods.handwriting import find_handwriting, regions_of
+
+    hands = find_handwriting(document).hands
+    if len(hands) < 2:
+        return []
+    return [
+        HandReading(number, described(method, replace(document, hand=number))[0] if number else main, regions_of(hand))
+        for number, hand in enumerate(hands)
+    ]
+
+
+def _lines_beside(root: Path, file: Sample, part: int) -> list[Region]:
+    """From the ALTO or PAGE file beside an image. Without one, the lines are found as usual."""
+    from scribal.methods.handwriting import given_lines
+
+    if (layout := layout_beside(root / file.path)) is None:
+        log.warning(f"{root / file.path} has no ALTO or PAGE file beside it, so its lines are found by Scribal.")
+        return []
+    return given_lines(layout, root, file, part)
 
 
 def embeddings_of(readings: Sequence[Reading]) -> Embeddings:

@@ -30,10 +30,10 @@ class BlockInk:
 
     @property
     def rotation(self) -> float:
-        """The degrees clockwise, from 0 to 360, by which it was turned."""
+        """The degrees clockwise by which it was turned: 0, 90, 180 or 270, give or take its skew."""
         middle = np.array(self.ink.image.shape[::-1]) / 2
         start, end = self.ink.in_source(np.array([middle, middle + np.array([1, 0])]))
-        return round(float(np.degrees(-np.arctan2(*(end - start)[::-1]))), 1) % 360
+        return round((float(np.degrees(-np.arctan2(*(end - start)[::-1]))) + 45) % 360 - 45, 1) + 0.0
 
 
 @dataclass(frozen=True)
