@@ -9,6 +9,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
+from scribal.corpora.corpus import Corpus
 from scribal.corpora.document import Document, Region, as_page
 from scribal.corpora.loader import Placement
 from scribal.corpora.manifest import Sample
@@ -86,6 +87,11 @@ def cleaned(document: Document) -> Cleaned:
     parts = [page.image for page in pages] or [np.full((_BLANK_SIDE, _BLANK_SIDE), 255, np.uint8)]
     sources = tuple((piece.part, np.linalg.inv(page.frame)) for piece, page in zip(pieces, pages, strict=True))
     return Cleaned(replace(document, parts=parts, whole_page=True, hand=None, given_lines=()), sources)
+
+
+def with_found_handwriting(corpus: Corpus) -> Corpus:
+    """For training: each page is read as the longest block of what `cleaned` gives."""
+    return replace(corpus, read=lambda sample: cleaned(corpus.document([sample])).document.parts[0])
 
 
 def given_lines(layout: Path, root: Path, file: Sample, part: int) -> list[Region]:
