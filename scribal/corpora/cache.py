@@ -1,7 +1,8 @@
 """Arrays that are slow to make, kept in one HDF5 file as a flat array with offsets."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -20,6 +21,7 @@ Item = TypeVar("Item")
 VERSION = 2  # raise it when anything that is cached would come out differently
 _MOST_BYTES_IN_MEMORY = 512 << 20
 _ITEMS_AT_ONCE = 32
+_NEARLY_ALL = 0.75
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class _Row:
 class ArrayCache:
     """A large cache is read one 2-D array at a time, so memory does not grow with the corpus."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, most_bytes_in_memory: int) -> None:
+        self.path = path
         self._file = h5py.File(path, locking=False)  # a finished file is replaced, never changed
         try:
             self._values, self._shapes = self._file["values"], self._file["shapes"][:].tolist()
@@ -44,7 +47,7 @@ class ArrayCache:
             self.close()
             raise
         self._offsets = [0, *accumulate(rows * columns for rows, columns in self._shapes)]
-        if self._values.nbytes <= _MOST_BYTES_IN_MEMORY:
+        if self._values.nbytes <= most_bytes_in_memory:
             self._values = self._values[:]
             self._values.flags.writeable = False
             self.close()
@@ -57,48 +60,73 @@ class ArrayCache:
 
 
 def cached(
-    name: str,
+    family: str,
     stamps: Sequence[str],
     items: Sequence[Item],
     make: Callable[[Item], tuple[np.ndarray, str]],
     doing: str,
     threads: int,
 ) -> ArrayCache:
-    """The cache called `name`. `make` gives an item's array and content digest, and runs only where a stamp is new."""
-    path = cache_folder() / f"{digest(VERSION, name)}.h5"
+    """The cache of these stamps. `make` gives an item's array and content digest.
+
+    It runs only for stamps that no cache of the family has, so one changed, added or removed file costs one call.
+    """
+    prefix = digest(VERSION, family)
+    path = cache_folder() / f"{prefix}-{digest(list(stamps))}.h5"
     try:
-        with FileLock(path.with_suffix(".lock")):
-            old = _open(path)
-            if old and old.stamps == list(stamps):
-                return old
-            old_rows = {stamp: row for row, stamp in enumerate(old.stamps)} if old else {}
-
-            def row_of(number: int) -> _Row:
-                if old and (row := old_rows.get(stamps[number])) is not None:
-                    return _Row(old[row], old.contents[row], old.failures[row])
-                try:
-                    return _Row(*make(items[number]), None)
-                except UnreadableFile as error:
-                    return _Row(np.empty((0, 0), np.uint8), "", error.reason)
-
+        with FileLock(path.with_name(f"{prefix}.lock")):
+            if whole := _open(path, _MOST_BYTES_IN_MEMORY):
+                return whole
             remove_drafts(path)  # a killed builder's
-            with replacing(path, private=True) as draft:
-                try:
-                    with draft.open("wb+") as stream, h5py.File(stream, "w") as file:
-                        _fill(file, stamps, row_of, doing, threads)
-                finally:
-                    if old:
-                        old.close()  # Windows refuses to replace an open file
-            return ArrayCache(path)
+            # The relatives close first, since Windows refuses to replace or delete an open file.
+            with replacing(path, private=True) as draft, _relatives(path, prefix, set(stamps)) as relatives:
+                earlier = {stamp: (old, row) for old in relatives for row, stamp in enumerate(old.stamps)}
+
+                def row_of(number: int) -> _Row:
+                    if stamps[number] in earlier:
+                        old, row = earlier[stamps[number]]
+                        return _Row(old[row], old.contents[row], old.failures[row])
+                    try:
+                        return _Row(*make(items[number]), None)
+                    except UnreadableFile as error:
+                        return _Row(np.empty((0, 0), np.uint8), "", error.reason)
+
+                with draft.open("wb+") as stream, h5py.File(stream, "w") as file:
+                    _fill(file, stamps, row_of, doing, threads)
+            _remove_superseded(relatives, set(stamps))
+            return ArrayCache(path, _MOST_BYTES_IN_MEMORY)
     except OSError as error:
         raise ScribalError(f"Cannot use {path}: {error}. Set SCRIBAL_CACHE to a folder that you can write.") from error
 
 
-def _open(path: Path) -> ArrayCache | None:
+def _open(path: Path, most_bytes_in_memory: int) -> ArrayCache | None:
     try:
-        return ArrayCache(path)
+        return ArrayCache(path, most_bytes_in_memory)
     except (OSError, KeyError, ValueError):
         return None
+
+
+@contextmanager
+def _relatives(path: Path, prefix: str, stamps: set[str]) -> Iterator[list[ArrayCache]]:
+    """The family's caches that have any of these stamps."""
+    with ExitStack() as stack:
+        relatives = []
+        for other in path.parent.glob(f"{prefix}-*.h5"):
+            if (cache := _open(other, 0)) is None:
+                continue
+            if stamps.isdisjoint(cache.stamps):
+                cache.close()
+            else:
+                relatives.append(stack.enter_context(closing(cache)))
+        yield relatives
+
+
+def _remove_superseded(relatives: Sequence[ArrayCache], stamps: set[str]) -> None:
+    """Those that the new cache nearly repeats. A small part of a corpus does not supersede the whole."""
+    for old in relatives:
+        if len(stamps.intersection(old.stamps)) >= _NEARLY_ALL * len(set(old.stamps)):
+            with suppress(OSError):  # on Windows, another run has it open
+                old.path.unlink()
 
 
 def _fill(file: h5py.File, stamps: Sequence[str], row_of: Callable[[int], _Row], doing: str, threads: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import TypeVar
 
-from scribal.corpora.manifest import Manifest, grouped
+from scribal.corpora.manifest import Manifest, Sample, grouped
 
 SCORED = ("val", "test")
 Samples = TypeVar("Samples", bound=Manifest)
@@ -16,7 +16,9 @@ def without_contradictions(manifest: Manifest) -> Manifest:
     manifest = replace(manifest, samples=list(dict.fromkeys(manifest.samples)))
     listings = Counter(sample.id for sample in manifest.samples)
     twice = [sample for sample in manifest.samples if listings[sample.id] > 1]
-    manifest = manifest.without(twice, "Files listed with different labels, left out")
+    manifest = manifest.without(
+        [*twice, *_at_odds_with_pages(manifest)], "Files listed with different labels, left out"
+    )
     for label in ("writer", "split"):
         values = _values(manifest, label, per="document")
         manifest = manifest.without(
@@ -31,6 +33,21 @@ def without_contradictions(manifest: Manifest) -> Manifest:
             manifest = manifest.noting(f"Writers with contradictory {trait} labels, left out of that task", disputed)
         manifest = _spread(manifest, trait, "writer", values)
     return manifest
+
+
+def _at_odds_with_pages(manifest: Manifest) -> list[Sample]:
+    """Rows for a whole file and for a page of it that differ in writer or split. A box or a hand may be another's."""
+    at_odds = []
+    unboxed = (sample for sample in manifest.samples if not sample.box and sample.hand_number is None)
+    for rows in grouped(unboxed, lambda sample: sample.path).values():
+        for whole in (row for row in rows if row.page is None):
+            if pages := [row for row in rows if row.page and _differ(whole, row)]:
+                at_odds += [whole, *pages]
+    return at_odds
+
+
+def _differ(first: Sample, second: Sample) -> bool:
+    return len({first.writer, second.writer} - {""}) > 1 or len({first.split, second.split} - {""}) > 1
 
 
 def _values(manifest: Manifest, label: str, per: str) -> dict[str, set[str]]:

@@ -52,7 +52,7 @@ def load_corpus(manifest: Manifest, kind: Kind) -> Corpus:
 
     places = [(s.path, s.page, s.box, s.printed) for s in samples]
     cache = cached(
-        name=digest(str(root), kind, [sample.id for sample in samples]),
+        family=digest(str(root), kind),
         stamps=[digest(place, _file_stamp(root, place[0])) for place in places],
         items=samples,
         make=decode,
@@ -74,10 +74,9 @@ def derived_arrays(
     corpus: Corpus, samples: list[Sample], derive: Callable[[Part], np.ndarray], variant: str
 ) -> Callable[[Sample], np.ndarray]:
     """`derive` of each sample's part, computed once. `variant` names everything else that it depends on."""
-    contents = [sample.content for sample in samples]
     cache = cached(
-        name=digest(variant, contents),
-        stamps=contents,
+        family=variant,
+        stamps=[f"{sample.content} {sample.scale}" for sample in samples],
         items=samples,
         make=lambda sample: (derive(corpus.read(sample)), sample.content),
         doing="Preparing",

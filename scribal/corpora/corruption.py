@@ -52,7 +52,8 @@ def forged(corpus: Corpus, share: float, seed: int, outsiders: Corpus | None = N
         nearest = [hand for hand in dict.fromkeys(hands[distances.argsort()]) if hand != label.writer]
         donor = donors[rng.choice(np.flatnonzero(hands == rng.choice(nearest[:_SIMILAR_HANDS])))]
         for number, file in enumerate(donor):
-            fakes[replace(label, path=f"{label.document}/forged-{number}", content=file.content, forged=True)] = file
+            path = f"{label.document}/forged-{number}"
+            fakes[replace(label, path=path, content=file.content, scale=file.scale, forged=True)] = file
     replaced = {fake.document for fake in fakes}
     samples = [sample for sample in corpus.samples if sample.document not in replaced] + list(fakes)
     derived = replace(corpus, samples=samples, read=lambda s: source.read(fakes[s]) if s in fakes else corpus.read(s))

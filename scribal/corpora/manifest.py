@@ -35,6 +35,7 @@ class Sample:
     content: str = ""  # a digest of the points or pixels, once they are read
     page: int | None = None  # from 1; None: all that the file has
     hand_number: int | None = None  # which of the hands found on the page; 0 wrote most
+    scale: float = 1  # by which its corpus resizes it; `content` stays that of the file
 
     def __post_init__(self) -> None:
         if not self.document:

@@ -43,7 +43,11 @@ def corpus_scale(corpus: Corpus, stroke_pixels: float) -> float:
 
 def at_scale(corpus: Corpus, scale: float) -> Corpus:
     """A corpus of pages that reads them resized."""
-    return replace(corpus, read=lambda sample: rescaled(as_page(corpus.read(sample)), scale))
+    originals = {sample.id: sample for sample in corpus.samples}
+    samples = [replace(sample, scale=sample.scale * scale) for sample in corpus.samples]
+    return replace(
+        corpus, samples=samples, read=lambda sample: rescaled(as_page(corpus.read(originals[sample.id])), scale)
+    )
 
 
 def combined(corpora: Sequence[Corpus], paths: Sequence[str]) -> Corpus:

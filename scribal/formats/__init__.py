@@ -1,11 +1,9 @@
 """One reader per file format. Pen files become `Ink`; images become pages, (height, width) uint8 with ink dark."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
-
-import numpy as np
 
 from scribal.errors import UnreadableFile
 from scribal.formats.casia import parse_casia
@@ -18,7 +16,6 @@ from scribal.formats.svc import parse_svc, parse_svc2004
 from scribal.formats.table import WORKBOOKS
 
 Kind = Literal["pen", "page"]
-Documents = Sequence[Sequence[np.ndarray]]  # each a sequence of files, as a model's `read` gives them
 MAX_PEN_BYTES = 100_000_000
 MAX_PEN_ROWS = 2 * MAX_POINTS  # as many again may be in the air
 

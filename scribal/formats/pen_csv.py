@@ -1,5 +1,6 @@
 """Pen points as CSV: `x` and `y`, and optionally time, pressure, stroke and pen-down columns."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from scribal.formats import tablet
 from scribal.formats.ink import Ink
 from scribal.formats.pen_columns import NAMES, Column, meaning_of
 from scribal.formats.table import open_table
+
+log = logging.getLogger(__name__)
 
 
 def read_pen_csv(path: Path, y_up: bool) -> Ink:
@@ -27,6 +30,11 @@ def read_pen_csv(path: Path, y_up: bool) -> Ink:
     lifts = _stated_lifts(columns, xy)
     if lifts is None and down.all():
         lifts = _guessed_lifts(xy, None if rounded or seconds is None else clock, rounded)
+        if rounded:
+            log.warning(
+                f"{path} has rounded times ('{columns['time'].cells[-1]}'), so its strokes are found by their shape, "
+                "which misses a few. Export it with every digit of the times, or with a 'stroke' column."
+            )
     starts = np.diff(down, prepend=False)
     if lifts is not None:
         starts[1:] |= lifts

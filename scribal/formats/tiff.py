@@ -1,6 +1,8 @@
 """Which directories of a TIFF are pages, and how to reach one without reading those before it."""
 
+import ctypes
 import io
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +20,19 @@ _BIG_TIFF = 43  # the version whose offsets have eight bytes
 _THUMBNAIL_SIDE = 256  # pixels; no page is legible at this size
 _INDEX_LOCK = threading.Lock()  # so that threads on one file index it once
 
+log = logging.getLogger(__name__)
+_decoding = threading.local()
+
+
+@ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_void_p)
+def _on_error(_module: bytes, _message: bytes, _arguments: int) -> None:
+    _decoding.damaged = True
+
+
+# libtiff prints a line for each broken row, naming no file. Pillow's Windows build does not export the function.
+with suppress(AttributeError, OSError):
+    ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(_on_error)
+
 
 def page_offsets(path: Path, most: int) -> tuple[int, ...]:
     """Where the pages' directories lie, among the first `most`. Remembered until the file changes."""
@@ -31,8 +46,11 @@ def open_page(path: Path, offset: int) -> Iterator[Image.Image]:
     """The image whose directory lies at `offset`, not yet decoded."""
     if offset > path.stat().st_size:
         raise EOFError("it is cut short, and its later pages are missing")
+    _decoding.damaged = False
     with io.BufferedReader(_StartingAt(path, offset)) as file, TiffImageFile(file) as image:
         yield image
+    if _decoding.damaged:  # as a fax is after noise on the line
+        log.warning(f"{path} is damaged in places, and was read as far as it could be. Check it in a viewer.")
 
 
 class _StartingAt(io.FileIO):

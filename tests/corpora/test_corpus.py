@@ -7,8 +7,9 @@ import pytest
 from samples import as_inkml, iam_xml, line, named_in, write, writer_folders
 
 from scribal.corpora.checks import without_seen
-from scribal.corpora.corpus import load_corpus
+from scribal.corpora.corpus import derived_arrays, load_corpus
 from scribal.corpora.layouts import find_manifest
+from scribal.corpora.opening import at_scale, open_corpus
 from scribal.corpora.splits import split_for
 from scribal.errors import ScribalError
 from scribal.files import replacing, write_csv
@@ -33,6 +34,35 @@ def test_files_are_decoded_once_and_then_only_those_that_change(monkeypatch):
     assert second.fingerprint() != first.fingerprint() and decoded == ["0.inkml"]
     for sample in second.samples:
         np.testing.assert_array_equal(second.read(sample).points(), read_ink(Path("w", sample.path)).points())
+
+
+def test_a_changed_added_or_removed_file_is_prepared_alone_and_no_stale_cache_stays(monkeypatch):
+    monkeypatch.setenv("SCRIBAL_CACHE", "cache")
+    writer_folders("w")
+    decoded = []
+    monkeypatch.setattr("scribal.corpora.loader.read_ink", lambda path, _: decoded.append(path) or read_ink(path))
+
+    def work():
+        decoded.clear()
+        corpus, derived = load(), []
+        arrays = derived_arrays(corpus, corpus.samples, lambda ink: derived.append(ink) or ink.xy * 2, "doubled")
+        assert all(np.array_equal(arrays(own), read_ink(Path("w", own.path)).xy * 2) for own in corpus.samples)
+        return len(decoded), len(derived)
+
+    assert work() == (12, 12)
+    for name in ("0.inkml", "new.inkml"):
+        write(f"w/anna/{name}", as_inkml(line(0, len(name))))
+        assert work() == (1, 1)
+    Path("w/ben/1.inkml").unlink()
+    assert work() == (0, 0) and len(list(Path("cache").glob("*.h5"))) == 2
+
+
+def test_a_resized_corpus_is_not_given_the_arrays_of_the_original():
+    corpus = open_corpus(writer_folders("w", "page", sheets=2), "page")
+    whole, half = (
+        derived_arrays(own, own.samples, np.array, "copy")(own.samples[0]) for own in (corpus, at_scale(corpus, 0.5))
+    )
+    assert len(half) == pytest.approx(len(whole) / 2, abs=1)
 
 
 def test_a_damaged_cache_is_rebuilt(monkeypatch):

@@ -174,3 +174,10 @@ def test_a_writers_key_survives_other_spellings(name):
 def test_numbers_and_gaps_as_pandas_writes_them():
     text = "path,Hand Number,forged\na.png,1.0,0.0\nb.png,NaN,1.0\n"
     assert read_manifest(write("m.csv", text)).samples == [Sample("a.png", hand_number=1), Sample("b.png", forged=True)]
+
+
+def test_a_file_and_a_page_of_it_under_two_writers_contradict_each_other():
+    rows = ["a.pdf,anna,,", "a.pdf,ben,2,", "a.pdf,anna,3,", "b.pdf,anna,,", "b.pdf,ben,2,0 0 90 40"]
+    manifest = find_manifest(write("m.csv", "\n".join(["path,writer,page,box", *rows])), "page")
+    assert named_in(manifest, "different labels") == ["a.pdf", "a.pdf#page=2"]
+    assert len(manifest.samples) == 3

@@ -1,3 +1,4 @@
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -154,3 +155,14 @@ def test_a_tiff_that_was_cut_short_does_not_lose_its_last_pages_silently():
     assert count_pages("a.tif") == 3 and read_page("a.tif", 2).shape == (60, 60)
     with pytest.raises(UnreadableFile, match="cut short"):
         read_page("a.tif", 3)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="libtiff cannot be reached there")
+def test_a_damaged_fax_is_named_once_and_libtiff_prints_nothing(capfd, caplog):
+    Image.fromarray(page(0) > 128).save("fax.tif", compression="group4")
+    read_page("fax.tif")
+    assert not caplog.text
+    content = bytearray(Path("fax.tif").read_bytes())
+    content[600:900] = np.random.default_rng(0).bytes(300)
+    assert read_page(write("fax.tif", bytes(content))).shape == page(0).shape
+    assert caplog.text.count("fax.tif is damaged in places") == 1 and not capfd.readouterr().err

@@ -70,9 +70,9 @@ def test_a_clock_in_any_unit(rate):
 
 
 @pytest.mark.parametrize("clock", [MS // 1000, ["1.71456E+12"] * len(X)], ids=["seconds", "spreadsheet"])
-def test_a_rounded_clock_is_not_used(clock):
+def test_a_rounded_clock_is_not_used(clock, caplog):
     ink = read("x,y,time", X, Y, clock)
-    assert ink.seconds is None
+    assert ink.seconds is None and "rounded times" in caplog.text
     assert (ink.starts_stroke != STARTS).sum() <= 0.2 * STARTS.sum()
 
 
