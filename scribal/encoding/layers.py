@@ -92,14 +92,21 @@ class Whitening(nn.Module):
 
     def __init__(self, dimensions: int, rank: int = 0) -> None:
         super().__init__()
+        self.rank = rank
         self.mean = fitted(dimensions)
         self.directions = fitted(dimensions, rank)
         self.shrinkage = fitted(rank)
 
-    def fit(self, mean: Tensor, deviations: Tensor) -> None:
-        """The `deviations` may be from that mean, from each writer's own, or what damage does to a page's vector."""
+    def fit(self, mean: Tensor, deviations: Tensor, floor: float = 1.0) -> None:
+        """The `deviations` may be from that mean, from each writer's own, or what damage does to a page's vector.
+
+        `floor` is the share of their mean variance that is added to every direction's: the less, the whiter.
+        """
         self.mean.copy_(mean)
         directions, shrinkage = shrinkage_of(deviations.cpu().numpy())
+        if floor != 1:
+            relative_variances = (1 - shrinkage) ** -2 - 1
+            shrinkage = 1 - (1 + relative_variances / floor) ** -0.5
         rank = min(len(shrinkage), len(self.shrinkage))
         self.directions[:, :rank] = torch.from_numpy(directions[:, :rank])
         self.shrinkage[:rank] = torch.from_numpy(shrinkage[:rank])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from samples import page
 
 from scribal.methods.sherlock.augment import AUGMENTATIONS, augment
-from scribal.methods.sherlock.losses import barlow_twins, byol, info_nce
+from scribal.methods.sherlock.losses import KeyQueue, barlow_twins, byol, info_nce
 from scribal.methods.sherlock.matching import AdaptiveMatching, energy_weights
 from scribal.pages.ink import INK, ink_map
 from scribal.pages.patches import cut, framed, ink_points
@@ -27,6 +27,18 @@ def test_losses_match_their_formulas(batch, width, temperature):
     correlation = np.corrcoef(a.T, b.T)[:width, width:]
     expected = sum((1 - c) ** 2 if i == j else 0.005 * c**2 for (i, j), c in np.ndenumerate(correlation))
     assert barlow_twins(a, b).item() == pytest.approx(expected, rel=1e-2)
+
+
+def test_the_queue_adds_earlier_keys_as_negatives_but_not_a_documents_own():
+    torch.manual_seed(0)
+    queue, documents = KeyQueue(size=3, dimensions=5, temperature=0.2), torch.tensor([0, 1])
+    queries, keys, earlier = torch.randn(3, 2, 5)
+    torch.testing.assert_close(queue(queries, keys, documents), info_nce(queries, keys, 0.2))
+    queue.push(earlier, torch.tensor([7, 8]))
+    torch.testing.assert_close(queue(queries, keys, documents), info_nce(queries, torch.cat([keys, earlier]), 0.2))
+    queue.push(queries[:1].repeat(2, 1), torch.tensor([0, 0]))  # these push 8 out, and are no negatives for 0
+    expected = info_nce(queries[:1], torch.cat([keys[:1], earlier[:1]]), 0.2)
+    torch.testing.assert_close(queue(queries[:1], keys[:1], documents[:1]), expected)
 
 
 def test_matching_boosts_helpful_patches_and_prunes_the_rest():

@@ -6,6 +6,7 @@ from samples import line
 from scribal.evaluation.items import first_points
 from scribal.methods.posm.networks import Classifier, Reconstructor
 from scribal.methods.posm.presets import CLASSIFIERS, ENCODERS
+from scribal.pen.timing import sampling_interval, with_rate
 
 
 @pytest.mark.parametrize("name", [*ENCODERS, "full.x.y.Δt", "agg.dx.dy.dt"])
@@ -39,9 +40,42 @@ def test_table_2_overfits_a_batch_and_answers_any_length(name):
 )
 def test_table_3s_layers_are_copied_and_frozen(trainable, expected):
     pretrained, model = Reconstructor(), Classifier("ab", n_layers=2)
-    model.start_from(pretrained, trainable)
+    model.start_from(pretrained)
+    model.train_only(trainable)
     assert [layer.bias.requires_grad for layer in model.encoder] == expected
     assert torch.equal(model.encoder[1].state_weights, pretrained.encoder[1].state_weights)
+
+
+def test_a_trained_classifier_keeps_its_head_or_says_that_it_does_not():
+    trained, chains = Classifier("abc").eval(), torch.rand(4, 1, 32, 2)
+    same, reordered = Classifier("abc").eval(), Classifier("bcd").eval()
+    assert same.start_from(trained) == [] and torch.equal(same(chains), trained(chains))
+    assert "1 of the labels" in reordered.start_from(trained)[0]
+    torch.testing.assert_close(reordered(chains)[:, :2], trained(chains)[:, 1:])
+    assert "another head_width" in Classifier("abc", head_width=7).start_from(trained)[0]
+
+
+@pytest.mark.parametrize("name", ["Inc20.agg20.FC_1", "Inc15.agg15.FC"])
+def test_an_aggregating_classifier_reads_every_window_of_its_chain(name):
+    torch.manual_seed(0)
+    model = Classifier("ab", name, window_steps=True).eval()
+    chains = torch.rand(4, model.chain, 32, 2, requires_grad=True)
+    model(chains)[:, 0].sum().backward()
+    by_window = chains.grad.abs().sum((0, 2, 3))
+    assert by_window.min() > 0.01 * by_window.max()
+
+
+@pytest.mark.parametrize("factor", [0.5, 0.75, 2])
+def test_a_model_that_knows_its_rate_resamples_to_it(factor):
+    torch.manual_seed(0)
+    ink, interval = line(0), sampling_interval(line(0).points())
+    knowing, unknowing = Reconstructor(interval=interval).eval(), Reconstructor().eval()
+    changed = with_rate(ink, factor)
+    assert len(knowing.prepare(changed)) == pytest.approx(len(ink.xy), rel=0.05)
+    assert len(unknowing.prepare(changed)) == len(changed.xy)
+    np.testing.assert_array_equal(knowing.prepare(ink), ink.points())
+    (features,) = knowing.features_of([[changed]])
+    assert 0.7 * len(changed.xy) < features.points.max() < len(changed.xy)  # positions are the recording's own
 
 
 def test_chains_that_share_windows_vote_as_they_would_alone():

@@ -3,19 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, islice
-from typing import ClassVar, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from scribal.corpora.corpus import Corpus
 from scribal.corpora.document import Document, Part
 from scribal.encoding.embeddings import MAIN_HEAD
 from scribal.encoding.features import LocalFeatures
 from scribal.encoding.layers import CovariancePooling, MeanPooling, fitted
+from scribal.errors import ScribalError
 from scribal.hardware import mixed_precision
-from scribal.methods.base import Encoded
+from scribal.methods.base import Documents, Encoded
 from scribal.methods.embedding.network import EMBEDDING, CropNetwork
 from scribal.methods.embedding.page_crops import PageCrops
 from scribal.methods.embedding.pen_crops import PenCrops
@@ -38,11 +40,11 @@ class Embedder(NetworkMethod[FusedFeatures]):
     any_scanner: ClassVar[str | None] = None  # the stream that keeps its weight on scans unlike the training ones
 
     def __init__(
-        self, crops: PenCrops | PageCrops, labels: Sequence[str], width: float, weights: Mapping[str, float]
+        self, crops: PenCrops | PageCrops, network: CropNetwork, labels: Sequence[str], weights: Mapping[str, float]
     ) -> None:
         super().__init__()
         self.crops, self.labels = crops, list(labels)
-        self.network = CropNetwork(crops.channels, crops.kernel, crops.stages, width)
+        self.network = network
         poolings: dict[str, MeanPooling | CovariancePooling] = {
             CROPS: MeanPooling(EMBEDDING),
             LOCAL: CovariancePooling(self.network.local_features),
@@ -53,6 +55,25 @@ class Embedder(NetworkMethod[FusedFeatures]):
         streams = [Stream(name, weights[name], pooling) for name, pooling in poolings.items() if weights[name]]
         self.streams = cast(Sequence[Stream], nn.ModuleList(streams))
         self.writers = fitted(len(labels), sum(stream.pooling.dimensions for stream in streams))  # each label's mean
+
+    @staticmethod
+    def device_settings(corpus: Corpus) -> dict[str, Any]:
+        """The constructor's arguments that describe the training corpus's tablet or scanner."""
+        raise NotImplementedError
+
+    def track(self, part: Part) -> np.ndarray:
+        """The array that a file's training crops are cut from."""
+        return self.crops.track(self.prepare(part))
+
+    @property
+    def track_variant(self) -> str:
+        """All that a track depends on beside its file, for caches."""
+        return f"tracks {self.settings.get('scale')} {self.crops}"
+
+    def scores(self, documents: Documents) -> np.ndarray:
+        if self.labels and not self.writers.any():
+            raise ScribalError("This model's back end is not fitted yet. Let training end, or use Trainer.predict.")
+        return super().scores(documents)
 
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         return self.network(*self.crops.inputs(crops))

@@ -1,21 +1,31 @@
 """`page_embedding`."""
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
+from scribal.corpora.corpus import Corpus
 from scribal.corpora.document import Part, as_page
+from scribal.corpora.opening import corpus_scale
+from scribal.errors import ScribalError
 from scribal.methods.embedding.fusion import Embedder
-from scribal.methods.embedding.page_crops import PageCrops
+from scribal.methods.embedding.network import ConvStages, CropNetwork, TimmStages
+from scribal.methods.embedding.page_crops import CELL, HEIGHT, WIDTH, PageCrops, typical_sizes
 from scribal.methods.embedding.streams import FrontEndFeatures
 from scribal.methods.embedding.weights import PAGE_STREAMS
+from scribal.methods.measuring import measured_parts
 from scribal.pages.ink import with_dark_ink
 from scribal.pages.scale import rescaled
 
+STROKE_PIXELS = 3.3  # the width of a corpus's strokes at the working scale, where a crop holds about a word
+
 
 class PageEmbedder(Embedder):
-    """The fusion for pages. Resized by `scale`, the training corpus has this `size` and `stroke` in pixels."""
+    """The fusion for pages. Resized by `scale`, the training corpus has this `size` and `stroke` in pixels.
+
+    `backbone` names a timm model to take the place of our own small network, whose channels `width` multiplies.
+    """
 
     name = "page_embedding"
     kind = "page"
@@ -32,8 +42,14 @@ class PageEmbedder(Embedder):
         size: float = 20.0,
         stroke: float = 3.3,
         streams: Mapping[str, float] = PAGE_STREAMS,
+        backbone: str | None = None,
     ) -> None:
-        super().__init__(PageCrops(size, stroke), labels, width, streams)
+        crops = PageCrops(size, stroke)
+        if backbone:
+            network = CropNetwork(TimmStages(backbone, (HEIGHT, WIDTH), CELL))
+        else:
+            network = CropNetwork(ConvStages(crops.channels, crops.kernel, crops.stages, width))
+        super().__init__(crops, network, labels, streams)
         self.scale = scale
         self.settings = {
             "labels": self.labels,
@@ -42,7 +58,20 @@ class PageEmbedder(Embedder):
             "size": size,
             "stroke": stroke,
             "streams": dict(streams),
+            "backbone": backbone,
         }
+
+    @staticmethod
+    def device_settings(corpus: Corpus) -> dict[str, Any]:
+        scale = corpus_scale(corpus, STROKE_PIXELS)
+        size, stroke = typical_sizes(with_dark_ink(rescaled(as_page(part), scale)) for part in measured_parts(corpus))
+        return {"scale": scale, "size": size, "stroke": stroke}
+
+    def load_hub_weights(self) -> None:
+        """Downloads timm's weights for the backbone."""
+        if not self.settings["backbone"]:
+            raise ScribalError("Our own network has no hub weights. Name a timm model as model.backbone.")
+        self.network.stages = TimmStages(self.settings["backbone"], (HEIGHT, WIDTH), CELL, hub_weights=True)
 
     def prepare(self, part: Part) -> np.ndarray:
         return with_dark_ink(rescaled(as_page(part), self.scale))

@@ -23,7 +23,7 @@ from scribal.pages.writing_size import MOST_ENLARGEMENT, found_ink, placed_ink, 
 
 HEIGHT, WIDTH = 72, 120
 _MARGIN = 8  # pixels around a training crop, for warping
-_CELL = 6  # pixels square that the network reads as one place
+CELL = 6  # pixels square that the network reads as one place
 _MOST_CROPS = 96  # for each file
 _WIDEST_STROKE = 6
 _SIZE_TOLERANCE = 1.6  # writers' sizes seldom differ more from the usual, so the scan's resolution must
@@ -45,7 +45,7 @@ class PageCrops:
     size: float = WRITING_SIZE
     stroke: float = 3.3  # the typical width
 
-    channels, kernel = _CELL**2, (3, 3)
+    channels, kernel = CELL**2, (3, 3)
     handcrafted: ClassVar = {"rootsift": FEATURES, "scaled_rootsift": FEATURES}  # the length of each one's features
     stages = ((64, 1, (1,)), (128, 2, (1,)))
     training_shape, crops_per_line = (HEIGHT + 2 * _MARGIN, WIDTH + 2 * _MARGIN), 24
@@ -102,24 +102,35 @@ class PageCrops:
     def augment(self, crops: Tensor, strength: float, _rng: np.random.Generator) -> Tensor:
         """Most are sheared, resized and bent a little. The rest stay as sharp as the crops that are scored."""
         count = int(0.7 * len(crops)) if strength else 0
-        plain = crops[count:, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN].float()
+        plain = self.unchanged(crops[count:]).float()
         return torch.cat([_warped(crops[:count], strength), plain]) if count else plain
+
+    def unchanged(self, crops: Tensor) -> Tensor:
+        """Training crops in the shape of those that are scored."""
+        return crops[:, _MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
 
     def inputs(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         """Each cell's pixels as channels (crops, channels, rows, columns), and where there is ink."""
-        cells = F.pixel_unshuffle(crops[:, None] / INK, _CELL)
+        cells = F.pixel_unshuffle(crops[:, None] / INK, CELL)
         return cells, (cells.amax(1, keepdim=True) >= 1).float()
 
 
 def _warped(crops: Tensor, strength: float) -> Tensor:
+    """(n, HEIGHT, WIDTH), each under a random affine map and a smooth random displacement."""
     count, device = len(crops), crops.device
-    shear, zoom, bends = (strength * torch.randn(count, *shape, device=device) for shape in ((2, 2), (1, 1), (2, 3, 5)))
-    warp = (torch.eye(2, device=device) + 0.03 * shear) * (0.04 * zoom).exp()
-    rows, columns = (torch.arange(side, device=device) - (side - 1) / 2 for side in (HEIGHT, WIDTH))
-    places = (warp[..., None, None] * torch.stack(torch.meshgrid(columns, rows, indexing="xy"))).sum(2)
+    shear = strength * torch.randn(count, 2, 2, device=device)
+    zoom = strength * torch.randn(count, 1, 1, device=device)
+    bends = strength * torch.randn(count, 2, 3, 5, device=device)  # x and y on a coarse grid
+    affine = (torch.eye(2, device=device) + 0.03 * shear) * (0.04 * zoom).exp()
+
+    rows = torch.arange(HEIGHT, device=device) - (HEIGHT - 1) / 2
+    columns = torch.arange(WIDTH, device=device) - (WIDTH - 1) / 2
+    from_centre = torch.stack(torch.meshgrid(columns, rows, indexing="xy"))
+    places = (affine[..., None, None] * from_centre).sum(2)
     x, y = (places + F.interpolate(1.5 * bends, (HEIGHT, WIDTH), mode="bilinear")).unbind(1)
     grid = torch.stack([2 * x / crops.shape[2], 2 * y / crops.shape[1]], -1)
-    return F.grid_sample(crops[:, None].float(), grid, "bicubic", align_corners=False)[:, 0].clamp(0, 255)
+    mode = "bilinear" if device.type == "mps" else "bicubic"  # which Apple's GPUs lack
+    return F.grid_sample(crops[:, None].float(), grid, mode, align_corners=False)[:, 0].clamp(0, 255)
 
 
 def _padded(ink: np.ndarray, margin: int) -> np.ndarray:
@@ -131,14 +142,17 @@ def _padded(ink: np.ndarray, margin: int) -> np.ndarray:
 
 def _inked_corners(padded: np.ndarray, shape: tuple[int, int], steps: tuple[int, int]) -> np.ndarray:
     """(n, 2) on a grid, column by column, less the crops that have little ink in their middle half."""
-    rows, columns = (
-        np.linspace(0, side - crop, (side - crop) // step + 2).astype(int)
-        for side, crop, step in zip(padded.shape, shape, steps, strict=True)
-    )
+    height, width = shape
+    rows = _grid(padded.shape[0] - height, steps[0])
+    columns = _grid(padded.shape[1] - width, steps[1])
+    top, bottom = rows + height // 4, rows + height - height // 4
+    left, right = columns[:, None] + width // 4, columns[:, None] + width - width // 4
     sums = cv2.integral((padded >= INK).view(np.uint8))
-    (top, bottom), (left, right) = (
-        [at + crop // 4, at + crop - crop // 4] for at, crop in ((rows, shape[0]), (columns[:, None], shape[1]))
-    )
     inked = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
     column, row = np.nonzero(inked >= 0.25 * np.quantile(inked[inked > 0], 0.9) if inked.any() else inked == 0)
     return np.column_stack([rows[row], columns[column]])
+
+
+def _grid(last: int, step: int) -> np.ndarray:
+    """From 0 to `last`, both included, at most `step` apart."""
+    return np.linspace(0, last, last // step + 2).astype(int)

@@ -1,15 +1,18 @@
 """`pen_embedding`."""
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
+from scribal.corpora.corpus import Corpus
 from scribal.corpora.document import Part, as_ink
 from scribal.methods.embedding.fusion import Embedder
+from scribal.methods.embedding.network import ConvStages, CropNetwork
 from scribal.methods.embedding.pen_crops import PenCrops
 from scribal.methods.embedding.streams import FrontEndFeatures
 from scribal.methods.embedding.weights import PEN_STREAMS
+from scribal.methods.measuring import corpus_interval
 
 
 class PenEmbedder(Embedder):
@@ -28,8 +31,14 @@ class PenEmbedder(Embedder):
         interval: float = 0.01,
         streams: Mapping[str, float] = PEN_STREAMS,
     ) -> None:
-        super().__init__(PenCrops(interval), labels, width, streams)
+        crops = PenCrops(interval)
+        stages = ConvStages(crops.channels, crops.kernel, crops.stages, width)
+        super().__init__(crops, CropNetwork(stages), labels, streams)
         self.settings = {"labels": self.labels, "width": width, "interval": interval, "streams": dict(streams)}
+
+    @staticmethod
+    def device_settings(corpus: Corpus) -> dict[str, Any]:
+        return {"interval": corpus_interval(corpus)}
 
     def prepare(self, part: Part) -> np.ndarray:
         return as_ink(part).points()

@@ -10,10 +10,11 @@ from torch.nn import functional as F
 
 from scribal.corpora.document import Part, as_ink
 from scribal.encoding.features import LocalFeatures
-from scribal.formats.ink import DT, STARTS_STROKE, Ink, X, Y, resampled
+from scribal.formats.ink import DT, STARTS_STROKE, Ink, X, Y
 from scribal.methods.embedding.streams import FrontEndFeatures
 from scribal.pen.movement_features import FEATURES, movement_features
-from scribal.pen.timing import LONGEST_PAUSE, NOMINAL_INTERVAL, sampling_interval, with_rate
+from scribal.pen.rate import at_interval
+from scribal.pen.timing import LONGEST_PAUSE, NOMINAL_INTERVAL, with_rate
 
 LENGTH, _TRAINING_LENGTHS = 96, (64, 96, 128)  # points
 _MOST_CROPS = 1024  # for each file
@@ -56,9 +57,7 @@ class PenCrops:
         return with_rate(as_ink(part), rng.uniform(0.4, 0.7))
 
     def _moves(self, points: np.ndarray) -> np.ndarray:
-        ratio = (sampling_interval(points) or self.interval) / self.interval
-        if not 1 / _RATE_TOLERANCE < ratio < _RATE_TOLERANCE:
-            points = resampled(points, min(ratio, 8))
+        points = at_interval(points, self.interval, _RATE_TOLERANCE)
         return np.column_stack([np.diff(points[:, [X, Y]], axis=0, prepend=points[:1, [X, Y]]), points[:, DT:]])
 
     def augment(self, crops: Tensor, strength: float, rng: np.random.Generator) -> Tensor:
@@ -72,25 +71,42 @@ class PenCrops:
         warp = torch.eye(2, device=crops.device) + 0.03 * strength * torch.randn(len(crops), 2, 2, device=crops.device)
         return torch.cat([moves @ warp, torch.stack([intervals.masked_fill(timeless, torch.nan), lifted], -1)], -1)
 
+    def unchanged(self, crops: Tensor) -> Tensor:
+        """Training crops in the shape of those that are scored."""
+        return crops[:, :LENGTH]
+
     def inputs(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         """Kinematic channels (crops, channels, 1, points), and where there is ink: everywhere."""
-        moves, intervals, up = crops[..., :2].mT, crops[:, None, :, DT], crops[:, None, :, STARTS_STROKE]
-        down, step = 1 - up, _length(moves)
-        unit = ((step * down).sum(2, keepdim=True) / down.sum(2, keepdim=True).clamp_min(1)).clamp_min(1e-12)
-        moves, step = moves / unit, step / unit
+        intervals, up = crops[:, None, :, DT], crops[:, None, :, STARTS_STROKE]
+        down = 1 - up
+        moves, step = _in_mean_steps(crops[..., :2].mT, down)
+        velocity = moves * down
+        acceleration = velocity - velocity.roll(1, 2)
+
         heading = moves / (step + 1e-6)
         before = heading.roll(1, 2)
-        turn = (heading * before).sum(1, keepdim=True), heading[:, 1:] * before[:, :1] - heading[:, :1] * before[:, 1:]
+        turn_cosine = (heading * before).sum(1, keepdim=True)
+        turn_sine = heading[:, 1:] * before[:, :1] - heading[:, :1] * before[:, 1:]
+
         place = moves.clamp(-30, 30).cumsum(2)
         place = place - F.avg_pool1d(place, _BASELINE, 1, _BASELINE // 2, count_include_pad=False)
-        velocity = moves * down
         pause = torch.log1p(20 * intervals.clamp(0, LONGEST_PAUSE)).nan_to_num(0)
         pace = (intervals / self.interval - 1).clamp(-1, 2).nan_to_num(0)
+
+        # The factors give the channels like spreads.
         channels = [
-            _squashed(2 * velocity), 2 * torch.log1p(2 * step) * down - 2, 1.5 * heading, 2 * turn[0], 3 * turn[1],
-            _squashed(4 * (velocity - velocity.roll(1, 2))), _squashed(place / 2),
-            3 * up, 2 * _squashed(moves / 2) * up, 2 * pause * up, pace * down,
-        ]  # fmt: skip
+            _squashed(2 * velocity),
+            2 * torch.log1p(2 * step) * down - 2,  # speed
+            1.5 * heading,
+            2 * turn_cosine,
+            3 * turn_sine,
+            _squashed(4 * acceleration),
+            _squashed(place / 2),
+            3 * up,
+            2 * _squashed(moves / 2) * up,  # the jump between strokes
+            2 * pause * up,
+            pace * down,
+        ]
         return torch.cat(channels, 1)[:, :, None], torch.ones_like(up[:, :, None])
 
 
@@ -98,8 +114,12 @@ def _at_least(moves: np.ndarray, length: int) -> np.ndarray:
     return moves if len(moves) >= length else np.resize(moves, (length, 4))
 
 
-def _length(moves: Tensor) -> Tensor:
-    return moves[:, :1].hypot(moves[:, 1:])
+def _in_mean_steps(moves: Tensor, down: Tensor) -> tuple[Tensor, Tensor]:
+    """Moves (crops, 2, points) and their lengths (crops, 1, points), in units of each crop's mean step on the paper."""
+    step = moves[:, :1].hypot(moves[:, 1:])
+    unit = (step * down).sum(2, keepdim=True) / down.sum(2, keepdim=True).clamp_min(1)
+    unit = unit.clamp_min(1e-12)
+    return moves / unit, step / unit
 
 
 def _squashed(values: Tensor) -> Tensor:

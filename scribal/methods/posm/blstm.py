@@ -16,7 +16,7 @@ def step_loop(x: Tensor, input_weights: Tensor, state_weights: Tensor, bias: Ten
     forget, output, candidate.
     """
     both_ways = torch.stack([x, x.flip(1)]).permute(2, 0, 1, 3)
-    state = cell = x.new_zeros(2, len(x), state_weights.shape[1])
+    state = cell = x.new_zeros(2, x.shape[0], state_weights.shape[1])
     states = []
     for drive in (both_ways @ input_weights + bias).unbind():
         write, keep, show, new = torch.baddbmm(drive, state, state_weights).chunk(4, -1)
@@ -49,6 +49,8 @@ class ReluBLSTM(nn.Module):
 
 def fastest_for(bias: Tensor) -> Callable[..., Tensor]:
     """A fused kernel where there is one. They are imported late: Numba is slow to load, and Triton not everywhere."""
+    if torch.compiler.is_exporting():  # a kernel cannot be traced
+        return step_loop
     if bias.dtype == torch.float32 and bias.is_cpu:
         from scribal.methods.posm.kernels import cpu
 
@@ -80,6 +82,7 @@ class TanhBLSTM(nn.Module):
 
 
 def _in_our_layout(directions: Sequence[Tensor]) -> Tensor:
+    """One of `nn.LSTM`'s weights or biases, for both directions, as `step_loop` takes it."""
     write, keep, new, show = torch.stack(list(directions)).view(2, len(directions[0]), -1).mT.chunk(4, -1)
     return torch.cat([write, keep, show, new], -1)
 

@@ -52,9 +52,9 @@ def _smoothed(bags: Tensor, sigma: Tensor) -> Tensor:
 def _pen(bags: Tensor, strength: float) -> Tensor:
     """A broader or finer pen. Pages are most easily told apart by their pen, which a writer may change."""
     soft = _smoothed(bags, torch.ones_like(bags[:, :1, :1, :1]))
-    return bags.lerp(
-        (3 * (soft - 0.45 + 0.3 * strength * _uniform(bags)) + 0.5).clamp(0, 1) * (soft > 0.02), _uniform(bags, 0.5)
-    )
+    edge = 0.45 - 0.3 * strength * _uniform(bags)  # the level of the blurred ink at which the new stroke ends
+    redrawn = (3 * (soft - edge) + 0.5).clamp(0, 1) * (soft > 0.02)
+    return bags.lerp(redrawn, _uniform(bags, 0.5))
 
 
 def _mixup(bags: Tensor, strength: float) -> Tensor:
@@ -76,6 +76,13 @@ def _noise(bags: Tensor, strength: float) -> Tensor:
 
 
 AUGMENTATIONS: dict[str, Callable[[Tensor, float], Tensor]] = {
-    "flip": _flip, "affine": _affine, "crop": _crop, "pen": _pen, "blur": _blur,
-    "mixup": _mixup, "colour": _colour, "brightness": _brightness, "noise": _noise,
-}  # fmt: skip
+    "flip": _flip,
+    "affine": _affine,
+    "crop": _crop,
+    "pen": _pen,
+    "blur": _blur,
+    "mixup": _mixup,
+    "colour": _colour,
+    "brightness": _brightness,
+    "noise": _noise,
+}

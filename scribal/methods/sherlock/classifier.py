@@ -10,12 +10,13 @@ from torch import Tensor, nn
 from scribal.corpora.document import Document, Part
 from scribal.encoding.embeddings import MAIN_HEAD
 from scribal.encoding.features import LocalFeatures
-from scribal.encoding.layers import MeanPooling, Vlad, Whitening
+from scribal.encoding.layers import WHITENING_RANK, MeanPooling, Vlad, Whitening
 from scribal.methods.base import Encoded
 from scribal.methods.network import NetworkMethod
 from scribal.methods.sherlock.encoder import PageEncoder
 
 PLAIN_HEAD = "plain"
+_UNWHITENED_GAIN = 100  # unwhitened means are a poor start, and longer inputs let one learning rate move them further
 
 
 class LinearHead(nn.Module):
@@ -34,7 +35,10 @@ class LinearHead(nn.Module):
 
 
 class PageClassifier(NetworkMethod[LocalFeatures]):
-    """It has two heads: `main` answers, and `plain` is the paper's, on mean features, to be reported beside it."""
+    """It has two heads: `main` answers, and `plain` is the paper's, on mean features, to be reported beside it.
+
+    The keyword arguments that it does not name are `PageEncoder`'s.
+    """
 
     name = "sherlock_finetune"
     kind = "page"
@@ -44,16 +48,31 @@ class PageClassifier(NetworkMethod[LocalFeatures]):
     limits: ClassVar = {**PageEncoder.limits, "patches": (1, 10**9)}
 
     def __init__(
-        self, labels: Sequence[str], patches: int = 4096, pooling: str = "vlad", whitening_rank: int = 0, **encoder: Any
+        self,
+        labels: Sequence[str],
+        patches: int = 4096,
+        pooling: str = "vlad",
+        whitening_rank: int = 0,
+        plain_whitening: bool = False,
+        **encoder: Any,
     ) -> None:
         super().__init__()
         self.labels, self.patches = list(labels), patches
         self.encoder = PageEncoder(**encoder).requires_grad_(False).eval()
-        own = {"labels": self.labels, "patches": patches, "pooling": pooling, "whitening_rank": whitening_rank}
-        self.settings = own | self.encoder.settings
-        self.main = LinearHead(self.encoder.features, len(labels), pooling, whitening_rank)
-        # Unwhitened means are a poor start, and longer inputs let the same learning rate move them further.
-        self.plain = LinearHead(self.encoder.features, len(labels), "mean", 0, gain=100)
+        self.settings = {
+            "labels": self.labels,
+            "patches": patches,
+            "pooling": pooling,
+            "whitening_rank": whitening_rank,
+            "plain_whitening": plain_whitening,
+            **self.encoder.settings,
+        }
+        features = self.encoder.features
+        self.main = LinearHead(features, len(labels), pooling, whitening_rank)
+        if plain_whitening:
+            self.plain = LinearHead(features, len(labels), "mean", min(features, WHITENING_RANK))
+        else:
+            self.plain = LinearHead(features, len(labels), "mean", 0, gain=_UNWHITENED_GAIN)
         self.dimensions = self.main.pooling.dimensions + self.plain.pooling.dimensions
 
     def train(self, mode: bool = True) -> "PageClassifier":
@@ -77,9 +96,10 @@ class PageClassifier(NetworkMethod[LocalFeatures]):
         return Encoded(vectors.cpu().numpy(), votes)
 
     def sums(self, local: Tensor) -> Tensor:
-        """What the two heads pool from local features, end to end."""
+        """(patches, features) -> (dimensions,): the main head's pooled sums, then the plain head's."""
         return torch.cat([self.main.pooling.sums(local), self.plain.pooling.sums(local)])
 
-    def split_heads(self, joined: Tensor) -> tuple[Tensor, ...]:
-        """The main head's share of `sums`, and the plain head's."""
-        return joined.tensor_split([self.main.pooling.dimensions], dim=-1)
+    def split_heads(self, joined: Tensor) -> tuple[Tensor, Tensor]:
+        """(..., dimensions) -> the main head's columns and the plain head's, as views."""
+        boundary = self.main.pooling.dimensions
+        return joined[..., :boundary], joined[..., boundary:]

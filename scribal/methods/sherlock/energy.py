@@ -26,12 +26,13 @@ class EnergyOperator(nn.Module):
 
     def forward(self, ink: Tensor) -> Tensor:
         height, width = ink.shape[-2:]
-        rows, columns = torch.fft.fftfreq(height, device=ink.device), torch.fft.rfftfreq(width, device=ink.device)
+        rows = torch.arange(height, device=ink.device) / height  # frequencies, in cycles a pixel
+        columns = torch.arange(width // 2 + 1, device=ink.device) / width
         laplacian = 4 * (math.pi * rows[:, None]).sin() ** 2 + 4 * (math.pi * columns).sin() ** 2
-        strokes, paper = (1 / (1 + a.exp() * laplacian) for a in (self.log_denoising, self.log_paper_smoothing))
-        filtered = torch.fft.irfft2(
-            torch.fft.rfft2(ink.float()) * (strokes - self.paper_share * paper), (height, width)
-        )
+        strokes = 1 / (1 + self.log_denoising.exp() * laplacian)
+        paper = 1 / (1 + self.log_paper_smoothing.exp() * laplacian)
+        spectrum = torch.fft.rfft2(ink.float()) * (strokes - self.paper_share * paper)
+        filtered = torch.fft.irfft2(spectrum, (height, width))
         gain = self.log_gain.exp()
         blank = torch.sigmoid(-gain * self.bias)  # taken off, so that clean paper has no energy at all
         return ((torch.sigmoid(gain * (filtered - self.bias)) - blank) / (1 - 2 * blank).clamp_min(0.1)).clamp(0, 1)

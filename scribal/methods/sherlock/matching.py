@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+
+from scribal.methods.sherlock.losses import info_nce
 
 
 def energy_weights(energy: Tensor) -> Tensor:
@@ -14,6 +16,8 @@ def energy_weights(energy: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class AdaptiveMatching:
+    """The search for patch weights. The defaults are the paper's (section V-A3), where its text keeps them."""
+
     top_k: int = 10
     boost: float = 0.1  # of a uniform weight, at each step
     boost_steps: int = 3  # steps that one gradient serves for
@@ -38,5 +42,19 @@ class AdaptiveMatching:
         return _normalised((initial + _normalised(initial + gained)) * kept)
 
 
+def half_view_loss(heads: nn.Module, features: Tensor, weights: Tensor, temperature: float) -> Tensor:
+    """What matching lowers: InfoNCE between the two halves of each view, among this rank's documents.
+
+    `features` is (2 * documents, patches, features), first views and then second views, and `weights` is its first
+    two axes. A view never meets its partner here. Weights tuned on the pairs that training then scores would find
+    them even in pure noise, and leave the backbone little to learn.
+    """
+    middle = features.shape[1] // 2
+    left = heads(features[:, :middle], _normalised(weights[:, :middle]))
+    right = heads(features[:, middle:], _normalised(weights[:, middle:]))
+    views = zip(left.chunk(2), right.chunk(2), strict=True)
+    return torch.stack([info_nce(*halves, temperature, all_ranks=False) for halves in views]).mean()
+
+
 def _normalised(weights: Tensor) -> Tensor:
-    return weights / weights.sum(-1, keepdim=True)
+    return weights / weights.sum(-1, keepdim=True).clamp_min(1e-9)  # pruning can empty half a view

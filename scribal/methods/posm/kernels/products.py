@@ -29,7 +29,7 @@ from scribal.methods.posm.kernels.simd import (
 # A tile of ROWS x 2 vectors must fit the registers: AVX has 16 of them, AVX-512 and Neon 32.
 ROWS = 4 if LANES == 8 else 8
 # AMD's processors multiply a pair of bfloat16 values in the time of one float32. Intel's are untried.
-FAST_PAIRS = all(FEATURES.get(feature) for feature in ("avx512bf16", "sse4a"))
+FAST_PAIRS = {"avx512f", "avx512bf16", "sse4a"} <= FEATURES
 
 
 @intrinsic

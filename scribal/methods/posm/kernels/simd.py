@@ -7,15 +7,24 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import extending, njit, types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import models, overload, register_model
 
 intrinsic: Any = extending.intrinsic  # its type hints keep the typing context, which callers do not pass
 
-FEATURES = binding.get_host_cpu_features()
-LANES = 16 if FEATURES.get("avx512f") else 8 if FEATURES.get("avx") else 4
+
+def _target_features() -> set[str]:
+    """What Numba compiles for: this processor's instruction sets, unless NUMBA_CPU_NAME or the like says otherwise."""
+    flags = config.CPU_FEATURES  # type: ignore[attr-defined]
+    if flags is None:
+        flags = codegen.get_host_cpu_features()
+    return {flag[1:] for flag in flags.split(",") if flag.startswith("+")}
+
+
+FEATURES = _target_features()
+LANES = 16 if "avx512f" in FEATURES else 8 if "avx" in FEATURES else 4
 FLOATS = ir.VectorType(ir.FloatType(), LANES)
 INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 FUSABLE = ["contract"]
