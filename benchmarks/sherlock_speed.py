@@ -14,7 +14,6 @@ from benchmarks.timing import DEVICE, Bench, rates_row
 from experiments.config import load_config
 from experiments.inputs import load_inputs
 from scribal.corpora.manifest import evenly
-from scribal.corpora.opening import corpus_scale
 from scribal.methods.sherlock.encoder import PageEncoder, run_backbone
 from scribal.pages.backbones import Conv4
 from scribal.pages.patches import cut, ink_points
@@ -27,8 +26,8 @@ def pretraining(bench: Bench) -> Iterator[str]:
         yield "sherlock_pretrain: not run, as lightly is not installed"
         return
     corpus = load_inputs(load_config("sherlock_pretrain", bench.data_keys("page"))).corpus
-    encoder = PageEncoder(scale=corpus_scale(corpus, 2.3))
-    frames = [encoder.frame(encoder.prepare(corpus.read(sample))) for sample in evenly(corpus.split("train"), PAGES)]
+    encoder = PageEncoder(**PageEncoder.scale_settings(corpus))
+    frames = [encoder.frame(corpus.read(sample)) for sample in evenly(corpus.split("train"), PAGES)]
     peer = PAGES / bench.seconds(_moco_step(frames), 12)
     ours = bench.training_rate("sherlock_pretrain", "page", PAGES, 100 * PAGES)
     name = f"sherlock_pretrain{bench.label('page')}, patches"

@@ -1,42 +1,62 @@
 """Figures of the model as it trains."""
 
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import Any, Generic, TypeVar
 
-from lightning import Callback, LightningModule, Trainer
+from lightning import Callback, Trainer
 
+from scribal.corpora.corpus import Corpus
+from scribal.corpora.manifest import evenly
 from scribal.evaluation.reconstruction import reconstruct
+from scribal.files import replacing
+from scribal.methods.base import Method
+from scribal.methods.modes import in_eval_mode
 from scribal.methods.posm.masking import Masking
-from scribal.methods.posm.windows import Windows
+from scribal.methods.posm.networks import Reconstructor
 from scribal.reports.figure import Figure
 from scribal.reports.pen_figures import reconstruction_figure
 
+Model = TypeVar("Model", bound=Method)
+Publish = Callable[[Figure, int], None]  # is given the step too
+_WINDOWS_SHOWN = 12
 
-class PeriodicFigure(Callback):
-    """Draws on rank 0 every `every` optimiser steps and hands the figure to `publish`. The run draws the last one."""
 
-    def __init__(self, publish: Callable[[Figure, int], None], every: int) -> None:
-        self.publish, self.every, self._last_step = publish, every, 0
+class PeriodicFigure(Callback, Generic[Model]):
+    """Draws the module's model on the DataModule's corpus, on rank 0, every `every` optimiser steps.
 
-    def draw(self, model: Any) -> Figure:
+    Figures go to `publish`, or else into `figures/` under the Trainer's root folder.
+    """
+
+    def __init__(self, every: int = 1000, publish: Publish | None = None) -> None:
+        self.every, self.publish = every, publish
+        self._last_step = 0
+
+    def draw(self, model: Model, corpus: Corpus) -> Figure:
         raise NotImplementedError
 
-    def on_train_batch_end(self, trainer: Trainer, module: LightningModule, *_: Any) -> None:
+    def on_train_batch_end(self, trainer: Trainer, module: Any, *_: Any) -> None:
         step = trainer.global_step
-        if trainer.is_global_zero and step % self.every == 0 and self._last_step < step < trainer.max_steps:
-            self._last_step = step
-            modes = {part: part.training for part in module.modules()}
-            self.publish(self.draw(module.eval().model), step)
-            for part, training in modes.items():
-                part.training = training
+        if not trainer.is_global_zero or step % self.every or step == self._last_step:
+            return
+        self._last_step = step
+        with in_eval_mode(module):
+            figure = self.draw(module.model, module.data.corpus)
+        if self.publish:
+            self.publish(figure, step)
+        else:
+            with replacing(Path(trainer.default_root_dir, "figures", f"{figure.name}-{step}.png")) as draft:
+                draft.write_bytes(figure.png)
 
 
-class ReconstructionFigure(PeriodicFigure):
+class ReconstructionFigure(PeriodicFigure[Reconstructor]):
     """The same masked windows each time, as in POSM's Figure 10."""
 
-    def __init__(self, windows: Windows, masking: Masking, publish: Callable[[Figure, int], None], every: int) -> None:
-        super().__init__(publish, every)
-        self.windows, self.masking = windows, masking
+    def __init__(self, every: int = 1000, publish: Publish | None = None, masking: Masking | None = None) -> None:
+        super().__init__(every, publish)
+        self.masking = masking or Masking()
 
-    def draw(self, model: Any) -> Figure:
-        return reconstruction_figure(reconstruct(model, self.windows, self.masking, count=12))
+    def draw(self, model: Reconstructor, corpus: Corpus) -> Figure:
+        files = evenly(corpus.split("val") or corpus.split("train"), _WINDOWS_SHOWN)
+        windows = model.windows(([model.prepare(corpus.read(file))] for file in files), shift=1)
+        return reconstruction_figure(reconstruct(model, windows, self.masking, _WINDOWS_SHOWN))

@@ -1,4 +1,4 @@
-"""Curves for the logger and the report, and a progress bar over optimiser steps."""
+"""Curves for the report, and a progress bar over optimiser steps."""
 
 import sys
 import time
@@ -18,47 +18,53 @@ class History(Callback):
         self.curves: dict[str, list[tuple[int, float]]] = defaultdict(list)
         self.seconds = 0.0  # of training, over all attempts
         self._pending: dict[str, list[Tensor]] = defaultdict(list)
+        self._shown: dict[str, float] = {}
         self._show_progress, self._last_step, self._clock = show_progress, 0, 0.0
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         self._last_step, self._clock = trainer.global_step, time.perf_counter()
-        shown = self._show_progress and trainer.is_global_zero
         self._bar = tqdm(
-            desc="Training", total=trainer.max_steps, initial=trainer.global_step, unit="step",
-            mininterval=0.5 if sys.stderr.isatty() else 15, disable=not shown,
-        )  # fmt: skip
+            desc="Training",
+            total=trainer.estimated_stepping_batches,
+            initial=trainer.global_step,
+            unit="step",
+            mininterval=0.5 if sys.stderr.isatty() else 60,
+            disable=not (self._show_progress and trainer.is_global_zero),
+        )
 
     def on_train_batch_end(self, trainer: Trainer, module: LightningModule, outputs: Any, *_: Any) -> None:
         # Lightning has divided the loss by the number of accumulated batches.
-        self._collect("train", {**outputs, "loss": outputs["loss"] * trainer.accumulate_grad_batches})
-        if (step := trainer.global_step) > self._last_step:
-            self._last_step, now = step, time.perf_counter()
-            self.seconds, self._clock = self.seconds + now - self._clock, now
-            if step % trainer.log_every_n_steps == 0 or step in (1, trainer.max_steps):  # type: ignore[attr-defined]
-                self._bar.set_postfix(loss=self._publish(trainer, "train")["train/loss"], refresh=False)
-            self._bar.update()
-
-    def on_validation_batch_end(self, trainer: Trainer, module: LightningModule, outputs: Any, *_: Any) -> None:  # type: ignore[override]
-        self._collect("val", outputs)
+        values = {**outputs, "loss": outputs["loss"] * trainer.accumulate_grad_batches}
+        for name, value in values.items():
+            self._pending[f"train/{name}"].append(value.detach())
+        step = trainer.global_step
+        if step == self._last_step:
+            return
+        now = time.perf_counter()
+        self.seconds += now - self._clock
+        self._last_step, self._clock = step, now
+        if step == 1 or step % trainer.log_every_n_steps == 0:  # type: ignore[attr-defined]
+            self._record_training(step)
+        self._bar.update()
 
     def on_validation_end(self, trainer: Trainer, module: LightningModule) -> None:
-        self._publish(trainer, "val")
+        if not trainer.sanity_checking:
+            logged = trainer.callback_metrics
+            self._record(trainer.global_step, {name: logged[name].item() for name in logged if name.startswith("val/")})
 
     def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
+        self._record_training(trainer.global_step)
         self._bar.close()
 
-    def _collect(self, split: str, values: dict[str, Tensor]) -> None:
-        for name, value in values.items():
-            self._pending[f"{split}/{name}"].append(value.detach())
+    def _record_training(self, step: int) -> None:
+        self._record(step, {name: torch.stack(values).mean().item() for name, values in self._pending.items()})
+        self._pending.clear()
 
-    def _publish(self, trainer: Trainer, split: str) -> dict[str, float]:
-        names = [name for name in self._pending if name.startswith(split)]
-        means = {name: torch.stack(self._pending.pop(name)).mean().item() for name in names}
-        for name, mean in means.items():
-            self.curves[name].append((trainer.global_step, mean))
-        for logger in trainer.loggers:
-            logger.log_metrics(means, trainer.global_step)
-        return means
+    def _record(self, step: int, values: dict[str, float]) -> None:
+        for name, value in values.items():
+            self.curves[name].append((step, value))
+        self._shown |= {name: values[name] for name in ("train/loss", "val/top1") if name in values}
+        self._bar.set_postfix(self._shown, refresh=False)
 
     def state_dict(self) -> dict[str, Any]:
         return {"curves": dict(self.curves), "seconds": self.seconds}

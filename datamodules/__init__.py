@@ -1,1 +1,15 @@
-"""LightningDataModules: they draw each batch from the seed, the step and the rank."""
+"""LightningDataModules. Each takes a corpus's path, and draws every batch from the seed, the step and the rank."""
+
+from datamodules.crops import PageCropDataModule, PenCropDataModule
+from datamodules.page_images import PageImageDataModule
+from datamodules.page_vectors import PageVectorDataModule
+from datamodules.stroke_windows import LabelledWindowDataModule, StrokeWindowDataModule
+
+__all__ = [
+    "LabelledWindowDataModule",
+    "PageCropDataModule",
+    "PageImageDataModule",
+    "PageVectorDataModule",
+    "PenCropDataModule",
+    "StrokeWindowDataModule",
+]

@@ -1,81 +1,195 @@
-"""What all objectives share: AdamW with a warm-up and a cosine decay, and mixed precision."""
+"""What all objectives share: logging, validation on documents, testing, predicting and the optimiser."""
 
-import math
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
+import numpy as np
 import torch
 from lightning import LightningModule
 from torch import Tensor, nn
 
-from lightning_modules.muon import MuonAdamW
-from scribal.hardware import mixed_precision
+from datamodules.corpus import CorpusDataModule
+from lightning_modules.optimization import build_optimizer, rate_share
+from lightning_modules.validation import Documents, matching_metrics, voting_metrics, whole_document_metrics
+from scribal.encoding.embeddings import MAIN_HEAD
+from scribal.errors import ScribalError
+from scribal.hardware import avoid_unusable_triton
+from scribal.methods.network import NetworkMethod
+
+Model = TypeVar("Model", bound=NetworkMethod)
+_CORPUS_SETTINGS = "corpus_settings"  # their key in a checkpoint
 
 
-@dataclass(frozen=True)
-class Optimiser:
-    learning_rate: float = 1e-3
-    weight_decay: float = 0.0
-    warmup: float = 0.05  # share of the steps
+class Objective(LightningModule, Generic[Model]):
+    """A way of training a `Method`. A subclass gives `compute_loss`.
 
+    `model` is the part that outlives training, in the bundle. Some of its settings, such as the labels or the sampling
+    rate, come from the training corpus. They travel in checkpoints, but are not hyperparameters: loggers would get
+    the writers' names.
+    """
 
-class Objective(LightningModule):
-    """Subclasses give `measure`. `model` is the part that outlives training, in the bundle."""
+    model: Model
+    gradient_clip: ClassVar[float] = 0.0  # of the gradients' norm, where the Trainer sets none
+    inputs_at_once: ClassVar[int] = 256  # in validation
 
-    def __init__(self, model: Any, optimiser: Optimiser) -> None:
+    def __init__(self, learning_rate: float, weight_decay: float, warmup: float) -> None:
         super().__init__()
-        self.model, self.optimiser = model, optimiser
+        self.learning_rate, self.weight_decay, self.warmup = learning_rate, weight_decay, warmup
+        self.corpus_settings: dict[str, Any] | None = None
+        self.notes: list[str] = []  # for the user, on how training began
+        self.finishes_itself = True  # whether `finish` follows training; an experiment chooses the checkpoint first
+        self._latest: dict[str, Tensor] = {}
 
-    def measure(self, batch: Any) -> dict[str, Tensor]:
+    # For subclasses.
+
+    def compute_loss(self, batch: Any) -> dict[str, Tensor]:
         """The batch's `loss`, and anything else worth a curve."""
         raise NotImplementedError
 
+    def settings_from(self, data: CorpusDataModule) -> dict[str, Any]:
+        """The model's settings that the training corpus decides, as plain values."""
+        return {}
+
+    def adapt(self, **settings: Any) -> None:
+        """Build or complete the model with what `settings_from` gave."""
+
+    def input_vectors(self, inputs: Tensor) -> Tensor:
+        """(n, dimensions) for the inputs of `CorpusDataModule.excerpt`. A document's vector is their mean."""
+        raise NotImplementedError
+
+    def input_votes(self, inputs: Tensor) -> Tensor:
+        """(n, labels) likewise, for a model that `classifies`."""
+        raise NotImplementedError
+
+    def finish(self) -> None:
+        """Fit whatever the model still lacks once its network is trained."""
+
     def encoder(self) -> nn.Module:
         """The part whose output must differ between inputs."""
-        return self.model.encoder
+        return self.model.get_submodule("encoder")
 
     def uses_muon(self, name: str) -> bool:
         """Whether this weight matrix is left to Muon instead of AdamW."""
         return False
 
-    def training_step(self, batch: Any) -> dict[str, Tensor]:
-        with mixed_precision(self.device):
-            values = self.measure(batch)
-        return {name: value if name == "loss" else value.detach() for name, value in values.items()}
+    # The model and its corpus.
 
-    def validation_step(self, batch: Any) -> dict[str, Tensor]:
-        return self.training_step(batch)
+    @property
+    def data(self) -> CorpusDataModule:
+        if not self._has_corpus():
+            raise ScribalError(f"{type(self).__name__} needs a corpus here. Give the Trainer one of `datamodules`.")
+        return cast(CorpusDataModule, self.trainer.datamodule)  # type: ignore[attr-defined]
+
+    def setup(self, stage: str) -> None:
+        avoid_unusable_triton(self.trainer.strategy.root_device)
+        if self.corpus_settings is None and (self._has_corpus() or not hasattr(self, "model")):
+            self.use_settings(self.settings_from(self.data))
+
+    def use_settings(self, settings: dict[str, Any]) -> None:
+        self.corpus_settings = settings
+        self.adapt(**settings)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint[_CORPUS_SETTINGS] = self.corpus_settings
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        stored = checkpoint.get(_CORPUS_SETTINGS)
+        if stored is not None and stored != self.corpus_settings:
+            self.use_settings(stored)
+
+    def _has_corpus(self) -> bool:
+        return isinstance(self.trainer.datamodule, CorpusDataModule)  # type: ignore[attr-defined]
+
+    # Training.
+
+    def training_step(self, batch: Any, batch_idx: int = 0) -> dict[str, Tensor]:
+        values = self.compute_loss(batch)
+        self._latest = {name: value.detach() for name, value in values.items()}
+        if (self.global_step + 1) % self.trainer.log_every_n_steps == 0:  # type: ignore[attr-defined]
+            self._log_latest()
+        else:  # callbacks may watch the loss at any step; the rest would only cost time
+            self.log("train/loss", self._latest["loss"], prog_bar=self._shows_progress(), batch_size=1)
+        return self._latest | {"loss": values["loss"]}
+
+    def on_train_epoch_end(self) -> None:
+        """So that a short run leaves a curve too."""
+        self._log_latest(sync_dist=True)
+
+    def on_train_end(self) -> None:
+        if self.finishes_itself:
+            self.finish()
+
+    def _log_latest(self, sync_dist: bool = False) -> None:
+        rate = self.trainer.optimizers[0].param_groups[0]["lr"]
+        for name, value in {**self._latest, "learning_rate": rate}.items():
+            shown = name == "loss" and self._shows_progress()
+            self.log(f"train/{name}", value, prog_bar=shown, batch_size=1, sync_dist=sync_dist)
+
+    def _shows_progress(self) -> bool:
+        return self.trainer.progress_bar_callback is not None  # a value for the bar is read off the device at once
+
+    def configure_optimizers(self) -> Any:
+        precision, steps = str(self.trainer.precision), self.trainer.estimated_stepping_batches
+        optimizer = build_optimizer(self, self.learning_rate, self.weight_decay, self.uses_muon, precision)
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, partial(rate_share, steps=steps, warmup=self.warmup))
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
     def configure_gradient_clipping(
         self, optimizer: Any, gradient_clip_val: float | None = None, gradient_clip_algorithm: str | None = None
     ) -> None:
-        """Fused AdamW can divide the gradients as it reads them, which saves a pass over them."""
-        plain = type(optimizer) is torch.optim.AdamW and self.trainer.precision == "32-true"
-        if plain and gradient_clip_val and gradient_clip_algorithm in (None, "norm"):
-            weights = (weight for group in optimizer.param_groups for weight in group["params"])
-            norms = torch._foreach_norm([weight.grad for weight in weights if weight.grad is not None])
-            scale = (torch.stack(norms).norm() / gradient_clip_val).clamp_min(1)
-            optimizer.grad_scale = scale  # type: ignore[attr-defined]
-        else:
-            super().configure_gradient_clipping(optimizer, gradient_clip_val, gradient_clip_algorithm)
+        """Under mixed precision Lightning refuses to clip for a fused optimiser, though ours has no loss scaling."""
+        limit = self.gradient_clip if gradient_clip_val is None else gradient_clip_val
+        if limit:
+            clip = nn.utils.clip_grad_value_ if gradient_clip_algorithm == "value" else nn.utils.clip_grad_norm_
+            clip([weight for group in optimizer.param_groups for weight in group["params"]], limit)
 
-    def configure_optimizers(self) -> Any:
-        groups: dict[tuple[bool, bool], list[Tensor]] = {}
-        for name, parameter in self.named_parameters():
-            if parameter.requires_grad:
-                matrix = parameter.ndim > 1 and "bias" not in name
-                groups.setdefault((matrix, matrix and self.uses_muon(name)), []).append(parameter)
-        optimizer = (MuonAdamW if (True, True) in groups else torch.optim.AdamW)(
-            [
-                {"params": parameters, "weight_decay": matrix * self.optimiser.weight_decay, "orthogonal": orthogonal}
-                for (matrix, orthogonal), parameters in groups.items()
-            ],
-            self.optimiser.learning_rate,
-            fused=True,
-        )
-        steps = self.trainer.max_steps
-        warmup = max(1.0, self.optimiser.warmup * steps)
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda step: min(1, (step + 1) / warmup) * (1 + math.cos(math.pi * step / steps)) / 2
-        )
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+    # Validating, testing and predicting.
+
+    def validation_step(self, batch: Any, batch_idx: int = 0) -> None:
+        if batch is not None:
+            self._log_means("val", self.compute_loss(batch))
+
+    def on_validation_epoch_end(self) -> None:
+        if self.trainer.sanity_checking or not self._has_corpus():
+            return
+        corpus, task, metrics = self.data.corpus, self.data.task or "writer", {}
+        if self.model.classifies:
+            metrics = voting_metrics(corpus, task, self.model.labels, partial(self._excerpt_means, self.input_votes))
+        if not metrics and task == "writer":
+            metrics = matching_metrics(corpus, partial(self._excerpt_means, self.input_vectors))
+        self._log_means("val", metrics)
+
+    def test_step(self, batch: Any, batch_idx: int = 0) -> None:
+        if batch is not None:
+            self._log_means("test", self.compute_loss(batch))
+
+    def on_test_epoch_end(self) -> None:
+        """Whole documents, as an experiment scores them."""
+        if self._has_corpus():
+            self.finish()
+            self._log_means("test", whole_document_metrics(self.model, self.data.corpus, self.data.task or "writer"))
+
+    def on_predict_start(self) -> None:
+        self.finish()
+
+    def predict_step(self, batch: Documents, batch_idx: int = 0) -> dict[str, Any]:
+        """The `documents`' ids and `vectors`. A model with labels adds `scores` (documents, labels) and `predicted`."""
+        with torch.autocast(self.device.type, enabled=False):  # the model chooses where bfloat16 will do
+            described = self.model.describe([self.data.corpus.document(files) for files in batch])
+        result: dict[str, Any] = {"documents": [files[0].document for files in batch], "vectors": described.vectors}
+        if self.model.labels:
+            scores = described.votes[MAIN_HEAD]
+            result |= {"scores": scores, "predicted": [self.model.labels[column] for column in scores.argmax(1)]}
+        return result
+
+    def _log_means(self, split: str, values: dict[str, Tensor] | dict[str, float]) -> None:
+        for name, value in values.items():
+            self.log(f"{split}/{name}", value, prog_bar=name in ("loss", "top1"), batch_size=1, sync_dist=True)
+
+    def _excerpt_means(self, describe: Callable[[Tensor], Tensor], documents: Documents) -> np.ndarray:
+        excerpts = [self.data.excerpt(files) for files in documents]
+        with self.trainer.precision_plugin.forward_context():
+            rows = [describe(inputs.to(self.device)) for inputs in torch.cat(excerpts).split(self.inputs_at_once)]
+        by_document = torch.cat(rows).float().cpu().split([len(excerpt) for excerpt in excerpts])
+        return torch.stack([own.mean(0) for own in by_document]).numpy()

@@ -1,100 +1,131 @@
 from contextlib import nullcontext
-from pkgutil import resolve_name
+from itertools import islice
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
-from samples import line, quick_keys
+from samples import line, quick_keys, writer_folders
 
-from datamodules import shelves
-from datamodules.page_images import PageViews
-from datamodules.stroke_windows import LabelledWindows, MaskedWindows
+from datamodules import LabelledWindowDataModule, PageImageDataModule, StrokeWindowDataModule, crop_pool
+from datamodules.crop_pool import CropPool, RotatingPool
+from datamodules.page_images import two_views
 from experiments.config import SHIPPED, load_config
 from experiments.inputs import load_inputs
-from scribal.methods.posm.masking import Masking
-from scribal.methods.posm.windows import Windows
-from scribal.methods.registry import entry_for
+from experiments.training import training_setup
+from scribal.corpora.corpus import Corpus
+from scribal.corpora.manifest import Sample
+from scribal.evaluation.items import first_points
+from scribal.methods.sherlock.encoder import PageEncoder
+from scribal.pages.patches import ink_points
+
+CPU = torch.device("cpu")
 
 
-def batch(data, step=0, rank=0):
-    data.trainer = SimpleNamespace(
-        training=True, global_step=step, global_rank=rank, world_size=2, accumulate_grad_batches=1
-    )
-    return data.transfer_batch_to_device(0, torch.device("cpu"), 0)
+def on_rank(data, rank=0, device=CPU, module=None):
+    strategy = SimpleNamespace(root_device=device)
+    data.trainer = SimpleNamespace(global_rank=rank, world_size=2, strategy=strategy, lightning_module=module)
+    return data
 
 
-def windows(*lengths):
-    return {"train": Windows([[line(0).points()[:length]] for length in lengths], ["x", "y"], 32, 1)}
+def pen_corpus(*writers_and_lengths):
+    inks = {str(number): first_points(line(0), length) for number, (_, length) in enumerate(writers_and_lengths)}
+    samples = [Sample(str(number), writer, split="train") for number, (writer, _) in enumerate(writers_and_lengths)]
+    return Corpus(Path(), samples, read=lambda sample: inks[sample.path])
 
 
 def test_windows_and_masks_follow_the_step_and_the_rank():
-    data = MaskedWindows(windows(400), Masking(), views=3, batch_size=12, seed=0)
-    (first, masks), again, later, elsewhere = batch(data), batch(data), batch(data, step=1), batch(data, rank=1)
+    data = StrokeWindowDataModule(pen_corpus(("a", 400)), batch_size=12, views=3)
+    (first, masks), again, later = data.batch("train"), data.batch("train"), data.batch("train", step=1)
+    elsewhere = on_rank(data, 1).batch("train")
     assert torch.equal(first, again[0]) and torch.equal(masks, again[1])
     assert not any(torch.equal(first, other[0]) or torch.equal(masks, other[1]) for other in (later, elsewhere))
     assert torch.equal(first[:4], first[8:]) and not torch.equal(masks[:4], masks[8:])
 
 
+def test_without_a_trainer_a_loader_gives_one_pass_of_real_batches_and_then_new_ones():
+    loader = StrokeWindowDataModule(pen_corpus(("a", 400)), batch_size=31, shift=4, views=3).train_dataloader()
+    first, second = list(loader), list(loader)
+    assert len(first) == len(loader) == 3 * 93 // 31 and first[0][0].shape == (31, 32, 2)
+    assert len({windows.sum().item() for windows, _ in first + second}) == 2 * len(loader)
+
+
 def test_labels_are_drawn_equally_often_whatever_their_ink():
-    _, labels = batch(LabelledWindows(windows(40, 400, 400), {"train": torch.tensor([0, 1, 1])}, 2000, seed=0))
-    assert abs(labels.float().mean() - 0.5) < 0.05
+    data = LabelledWindowDataModule(pen_corpus(("a", 40), ("b", 400), ("b", 400)), batch_size=2000)
+    assert abs(data.batch("train")[1].float().mean() - 0.5) < 0.05
+
+
+def test_no_page_is_its_own_negative_on_any_rank():
+    data = PageImageDataModule(writer_folders("w", "page", sheets=5), patches=3)
+    data.use_model(PageEncoder(patch_size=16))
+    batches = [on_rank(data, rank).batch("train") for rank in range(2)]
+    assert [views.shape for views, _ in batches] == [(8, 3, 16, 16)] * 2  # 9 training pages
+    assert len(torch.cat([documents for _, documents in batches]).unique()) == 8
+    data.trainer = None
+    assert all(0.05 < views.mean() < 0.5 for views, _ in islice(data.train_dataloader(), 2))
 
 
 def numbered_pages(count, files=1):
-    return [[10 * number + file for file in range(files)] for number in range(count)]
+    return {number: [10 * number + file for file in range(files)] for number in range(count)}
 
 
 def flat_frame(number):
     return np.full((40, 40), number, np.uint8)
 
 
-def test_no_page_is_its_own_negative_on_any_rank():
-    data = PageViews({"train": numbered_pages(9)}, flat_frame, 16, 3, {}, 64, seed=0)
-    ranks = [(batch(data, rank=rank)[:, 0, 0, 0] * 255).round().view(2, -1) for rank in range(2)]
-    first_views, second_views = torch.cat(ranks, 1).tolist()
-    assert first_views == second_views and len(set(first_views)) == 8
+def corners(frame):
+    return ink_points(frame, 16)
 
 
 def test_views_come_from_two_files_or_two_sides_of_one():
-    data = PageViews({"train": numbered_pages(8, files=3)}, flat_frame, 16, 3, {}, 4, seed=0)
-    first, second = (batch(data) * 255).round().int().view(2, 4, -1)
+    pool = CropPool(numbered_pages(8, files=3), flat_frame, corners)
+    first, second = two_views(pool, torch.arange(4), patches=3, size=16).flatten(2)
     assert (first == first[:, :1]).all() and (first != second).all() and torch.equal(first // 10, second // 10)
 
     rule = np.zeros((17, 200), np.uint8)
     rule[8], rule[0] = 255, np.arange(200)  # each patch's corner tells where it was cut
-    data = PageViews({"train": [[0]] * 4}, lambda _: rule, 16, 8, {}, 2, seed=0)
-    for one, other in batch(data)[..., 0, 0].view(2, 2, 8).transpose(0, 1):
+    pool = CropPool(numbered_pages(2), lambda _: rule, corners)
+    for one, other in two_views(pool, torch.arange(2), patches=8, size=16)[..., 0, 0].transpose(0, 1):
         assert one.max() <= other.min() or other.max() <= one.min()
 
 
 def test_a_corpus_too_large_for_the_device_is_shown_in_turns(monkeypatch):
-    monkeypatch.setattr(shelves, "MOST_BYTES", 60_000)
-    fresh = lambda: PageViews({"train": numbered_pages(20)}, flat_frame, 16, 1, {}, 2, seed=0)  # noqa: E731
-    data, steps = fresh(), range(0, 40 * shelves.STEPS_PER_SHELF, shelves.STEPS_PER_SHELF // 2)
-    assert len(torch.cat([batch(data, step) for step in steps]).unique()) == 20
-    assert data.shelves["train"].at(0, 4, "cpu").values.numel() < 8 * 40 * 40
-    assert torch.equal(batch(data, 999), batch(fresh(), 999))
+    monkeypatch.setattr(crop_pool, "MOST_BYTES", 60_000)
+    pools, fresh = (RotatingPool(numbered_pages(20), flat_frame, corners) for _ in range(2))
+    turns = [pools.at(turn * crop_pool.STEPS_PER_POOL, 4, CPU) for turn in range(40)]
+    assert len(torch.cat([pool.labels for pool in turns]).unique()) == 20
+    assert all(4 <= len(pool) < 8 for pool in turns)
+    assert torch.equal(pools.at(999, 4, CPU).values, fresh.at(999, 4, CPU).values)
 
 
-def step_on(device, name):
-    config = load_config(name, quick_keys(name))
-    plan = resolve_name(entry_for(config.experiment).training.recipe)(config, load_inputs(config), None)
-    objective = plan.objective.to(device)
-    return lambda: objective.measure(plan.data.draw("train", torch.device(device)))["loss"].backward()
+def step_on(device, name, *keys):
+    config = load_config(name, [*quick_keys(name), *keys])
+    setup = training_setup(config, load_inputs(config), None)
+    module, data = setup.module, on_rank(setup.data, device=torch.device(device), module=setup.module)
+    module.use_settings(module.settings_from(data))
+    module.to(device)
+    return lambda: module.compute_loss(data.draw("train", data.device))["loss"].backward()
 
 
 @pytest.mark.parametrize(
-    "name", ["posm_pretrain", "posm_writer", "sherlock_pretrain", "pen_embedding", "page_embedding"]
+    "command",
+    [
+        "posm_pretrain",
+        "posm_writer",
+        "sherlock_pretrain model.rescale=false model.queue=16",
+        "pen_embedding",
+        "page_embedding",
+    ],
 )
-def test_a_step_reads_nothing_back_from_its_device(name, monkeypatch):
+def test_a_step_reads_nothing_back_from_its_device(command, monkeypatch):
     """Tensors on the meta device have no values, so anything that would wait for a GPU raises."""
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
-    step_on("meta", name)()
+    step_on("meta", *command.split())()
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("name", [name for name in SHIPPED if load_config(name).trainer])
 def test_a_step_never_waits_for_the_gpu(name):
     step = step_on("cuda", name)
     step()  # moves the data and compiles the kernels
