@@ -13,7 +13,13 @@ from experiments.inputs import Inputs, load_inputs
 from experiments.schema import Config
 
 # What a key stood for in those runs, where the default is now another or the key is new and changes the model.
-FORMER_DEFAULTS: dict[str, dict[str, Any]] = {}
+FORMER_DEFAULTS: dict[str, dict[str, Any]] = {
+    "posm_writer": {"model.window_steps": False},
+    "posm_gender": {"model.window_steps": False},
+    "posm_handedness": {"model.window_steps": False},
+    "sherlock_pretrain": {"model.rescale": False, "model.queue": 0},
+    "sherlock_finetune": {"model.rescale": False, "model.plain_whitening": False},
+}
 _BY_CONTENT = ("data", "model.pretrained")
 
 

@@ -1,8 +1,9 @@
 # What `make reproduce` runs. Keys are written as on the command line.
 #
 # A table runs `experiment` once for each row, column and seed, from its pretraining with the row's `pretrain` keys
-# (a `scratch` column starts without). `only` lists the layouts that it is for, `except` those it is not for.
-# `paper` holds the published figures in %, by column, and `paper_data` names their corpus.
+# (a `scratch` row or column starts without). `only` lists the layouts that it is for, `except` those it is not for.
+# `paper` holds the published figures in %, by column, and `paper_data` names their corpus. They stand beside the
+# paper's method only, so our additions have columns of their own, after the paper's. `note` is printed under a table.
 seeds: 3
 
 shared:
@@ -13,25 +14,35 @@ shared:
     F1 of the majority class: {metric: test/document/f1_majority_class}
     balanced accuracy: {metric: test/document/balanced_accuracy}
     majority baseline: {metric: test/document/majority_baseline}
+  # SherlockNet as published: a linear layer on mean features, with no filter for forged labels.
+  sherlock: &sherlock data.forgery_filter=false
+  batch: &batch The paper's batch is 1,024 and ours is 64 pages. The paper's head is the plain one, on mean features.
   baselines:
     - &simclr model.objective=simclr model.energy_operator=false matching.enabled=false
     - &byol model.objective=byol model.energy_operator=false matching.enabled=false
     - &barlow model.objective=barlow_twins model.energy_operator=false matching.enabled=false
     - &moco model.objective=moco model.energy_operator=false matching.enabled=false
   robustness: &robustness
-    original: {metric: test/document/top1, keys: &damage "evaluation.damage=[0.1,0.3,0.5]"}
-    damaged 10%: {metric: test_damage10/document/top1, keys: *damage}
-    damaged 30%: {metric: test_damage30/document/top1, keys: *damage}
-    damaged 50%: {metric: test_damage50/document/top1, keys: *damage}
-    forged 10%: {metric: test/document/top1, keys: data.forgery=0.1}
-    forged 20%: {metric: test/document/top1, keys: data.forgery=0.2}
-    forged 30%: {metric: test/document/top1, keys: data.forgery=0.3}
+    original: {metric: &plain test_plain/document/top1, keys: &damage "evaluation.damage=[0.1,0.3,0.5]"}
+    damaged 10%: {metric: test_damage10_plain/document/top1, keys: *damage}
+    damaged 30%: {metric: test_damage30_plain/document/top1, keys: *damage}
+    damaged 50%: {metric: test_damage50_plain/document/top1, keys: *damage}
+    forged 10%: {metric: *plain, pretrain: data.forgery=0.1, keys: data.forgery=0.1}
+    forged 20%: {metric: *plain, pretrain: data.forgery=0.2, keys: data.forgery=0.2}
+    forged 30%: {metric: *plain, pretrain: data.forgery=0.3, keys: data.forgery=0.3}
+    "our VLAD head: original": {metric: test/document/top1, keys: *damage}
+    "our VLAD head: damaged 50%": {metric: test_damage50/document/top1, keys: *damage}
+    "our VLAD head and filter: forged 30%":
+      metric: test/document/top1
+      pretrain: data.forgery=0.3
+      keys: data.forgery=0.3 data.forgery_filter=true
   objectives: &objectives
     - {name: SimCLR, pretrain: *simclr}
     - {name: BYOL, pretrain: *byol}
     - {name: Barlow Twins, pretrain: *barlow}
     - {name: MoCo, pretrain: *moco}
     - {name: SherlockNet}
+  control: &control {name: "random backbone (our control)", scratch: true}
 
 tables:
   posm-3:
@@ -144,15 +155,17 @@ tables:
   sherlock-1:
     title: "SherlockNet Table I: self-supervised methods"
     experiment: sherlock_finetune
+    keys: *sherlock
+    note: *batch
     layout_keys:  # the FHA construction, for pretraining too
       iam: data.fha=splice data.fha_pages=4 data.fha_lines=5
       cedar: data.fha=splice data.fha_pages=20 data.fha_lines=30
       cvl: data.fha=crop data.fha_lines=10
       quwi: data.fha=crop data.fha_lines=10
     columns:
-      top-1: {metric: test/document/top1}
-      top-5: {metric: test/document/top5}
-      top-1, plain head: {metric: test_plain/document/top1}
+      top-1: {metric: *plain}
+      top-5: {metric: test_plain/document/top5}
+      "our VLAD head: top-1": {metric: test/document/top1}
     rows:
       - name: SimCLR
         pretrain: *simclr
@@ -168,10 +181,13 @@ tables:
         paper: {iam: [64.85, 82.55], cedar: [69.30, 80.12], cvl: [58.83, 71.51], quwi: [53.04, 61.83], icdar2013: [49.06, 74.20], en-ha: [56.26, 77.20]}
       - name: SherlockNet
         paper: {iam: [83.29, 96.10], cedar: [87.65, 95.02], cvl: [81.00, 95.13], quwi: [60.44, 76.75], icdar2013: [71.18, 91.91], en-ha: [82.78, 94.36]}
+      - *control
 
   sherlock-2:
     title: "SherlockNet Table II: damage and forgery"
     experiment: sherlock_finetune
+    keys: *sherlock
+    note: *batch
     paper_data: EN-HA
     columns: *robustness
     rows:
@@ -179,17 +195,26 @@ tables:
       - {name: BYOL, pretrain: *byol, paper: [44.72, 44.03, 42.12, 40.35, 42.42, 38.05, 30.51]}
       - {name: MoCo, pretrain: *moco, paper: [56.26, 55.89, 54.81, 52.12, 54.50, 51.50, 46.52]}
       - {name: SherlockNet, paper: [82.78, 82.89, 81.93, 81.07, 82.29, 81.37, 79.45]}
+      - *control
 
   sherlock-3:
-    title: "SherlockNet Table III: ablation (with the paper's columns that its text identifies)"
+    title: "SherlockNet Table III: ablation"
     experiment: sherlock_finetune
+    keys: *sherlock
     paper_data: EN-HA
+    note: >-
+      The paper's batch is 1,024 and ours is 64 pages. Our copy of the paper lacks the ticks that head its seven
+      columns, so four are placed by its text: the operator is worth about 3 points, the two branches about 7, and
+      Swin is best. The other three cannot be placed. Row by row, they are
+      81.47, 81.09, 79.45, 77.51, 81.56, 80.84, 78.16;
+      80.57, 80.54, 79.84, 79.28, 81.21, 79.54, 76.27; and
+      80.90, 82.65, 80.12, 80.17, 81.35, 81.86, 77.87.
     columns: *robustness
     rows:
       - {name: whole (Conv4), paper: [82.78, 82.89, 81.92, 81.07, 82.28, 81.37, 79.45]}
-      - {name: no energy operator, pretrain: model.energy_operator=false, paper: [79.95, 79.46, 77.32, 76.28, 73.02, 70.24, 66.24]}
-      - {name: no adaptive matching, pretrain: matching.enabled=false}
-      - {name: no momentum branch, pretrain: model.momentum_weight=0}
+      - name: no energy operator, learnt or fixed
+        pretrain: model.energy_operator=false
+        paper: [79.95, 79.46, 77.32, 76.28, 73.02, 70.24, 66.24]
       - name: no two-branch paradigm
         pretrain: model.objective=simclr matching.enabled=false
         paper: [76.42, 75.54, 73.07, 70.57, 73.78, 70.94, 65.23]
@@ -200,34 +225,52 @@ tables:
   sherlock-ablation:
     title: "SherlockNet: one part changed at a time"
     experiment: sherlock_finetune
-    keys: evaluation.damage=[0.5]
+    keys: data.forgery_filter=false evaluation.damage=[0.5]
+    note: *batch
     columns:
-      top-1: {metric: test/document/top1}
-      plain head: {metric: test_plain/document/top1}
-      damaged 50%: {metric: test_damage50/document/top1}
+      top-1: {metric: *plain}
+      damaged 50%: {metric: test_damage50_plain/document/top1}
+      "our VLAD head: top-1": {metric: test/document/top1}
+      "our VLAD head: damaged 50%": {metric: test_damage50/document/top1}
     rows:
       - {name: whole}
-      - {name: no energy operator, pretrain: model.energy_operator=false}
       - {name: no adaptive matching, pretrain: matching.enabled=false}
       - {name: no momentum branch, pretrain: model.momentum_weight=0}
-      - {name: SimCLR, pretrain: model.objective=simclr matching.enabled=false}
-      - {name: BYOL, pretrain: model.objective=byol matching.enabled=false}
-      - {name: Barlow Twins, pretrain: model.objective=barlow_twins matching.enabled=false}
-      - {name: MoCo, pretrain: model.objective=moco matching.enabled=false}
+      - {name: neither (SimCLR), pretrain: model.objective=simclr matching.enabled=false}
+      - {name: no learnt operator, pretrain: model.energy_operator=false model.cleaning=true}
+      - {name: no fixed cleaning, pretrain: model.cleaning=false}
+      - *control
 
   sherlock-augmentation:
-    title: "SherlockNet: strength of colour, noise, affine, crop and brightness changes"
+    title: "SherlockNet: each of five augmentations at three strengths"
     experiment: sherlock_finetune
+    keys: *sherlock
+    note: *batch
     columns:
-      weak: {metric: test/document/top1, pretrain: augment.colour=0.1 augment.noise=0.1 augment.affine=0.1 augment.crop=0.1 augment.brightness=0.1}
-      medium: {metric: test/document/top1, pretrain: augment.colour=0.4 augment.noise=0.4 augment.affine=0.4 augment.crop=0.4 augment.brightness=0.4}
-      strong: {metric: test/document/top1, pretrain: augment.colour=0.8 augment.noise=0.8 augment.affine=0.8 augment.crop=0.8 augment.brightness=0.8}
+      "colour, weak": {metric: *plain, pretrain: augment.colour=0.1}
+      "colour, medium": {metric: *plain, pretrain: augment.colour=0.4}
+      "colour, strong": {metric: *plain, pretrain: augment.colour=0.8}
+      "noise, weak": {metric: *plain, pretrain: augment.noise=0.1}
+      "noise, medium": {metric: *plain, pretrain: augment.noise=0.4}
+      "noise, strong": {metric: *plain, pretrain: augment.noise=0.8}
+      "affine, weak": {metric: *plain, pretrain: augment.affine=0.1}
+      "affine, medium": {metric: *plain, pretrain: augment.affine=0.4}
+      "affine, strong": {metric: *plain, pretrain: augment.affine=0.8}
+      "crop, weak": {metric: *plain, pretrain: augment.crop=0.1}
+      "crop, medium": {metric: *plain, pretrain: augment.crop=0.4}
+      "crop, strong": {metric: *plain, pretrain: augment.crop=0.8}
+      "brightness, weak": {metric: *plain, pretrain: augment.brightness=0.1}
+      "brightness, medium": {metric: *plain, pretrain: augment.brightness=0.4}
+      "brightness, strong": {metric: *plain, pretrain: augment.brightness=0.8}
     rows: *objectives
 
   sherlock-weights:
     title: "SherlockNet: weights of the online and momentum terms"
     experiment: sherlock_finetune
-    columns: *accuracy
+    keys: *sherlock
+    note: *batch
+    columns:
+      top-1: {metric: *plain}
     rows:
       - {name: "0.9, 0.1", pretrain: model.online_weight=0.9 model.momentum_weight=0.1}
       - {name: "0.6, 0.3 (the paper's best)"}
@@ -236,23 +279,34 @@ tables:
       - {name: "0.1, 0.9", pretrain: model.online_weight=0.1 model.momentum_weight=0.9}
 
   sherlock-size:
-    title: "SherlockNet: model size and frames a second"
+    title: "SherlockNet: accuracy, model size and pages a second, across methods"
     experiment: sherlock_finetune
+    keys: data.forgery_filter=false model.pooling=mean  # so that no model carries our VLAD head
+    note: The paper compares its methods on ResNet-50. All of them discard their pretraining heads.
     columns:
-      accuracy: {metric: test/document/top1}
+      top-1: {metric: *plain}
       megabytes: {metric: model_megabytes, factor: 1}
       pages a second: {metric: files_per_second, factor: 1}
     rows:
-      - {name: Conv4}
-      - {name: ResNet-50, pretrain: model.backbone=resnet50}
-      - {name: ViT, pretrain: model.backbone=vit}
-      - {name: Swin, pretrain: model.backbone=swin}
+      - name: SimCLR, ResNet-50
+        pretrain: model.backbone=resnet50 model.objective=simclr model.energy_operator=false matching.enabled=false
+      - name: BYOL, ResNet-50
+        pretrain: model.backbone=resnet50 model.objective=byol model.energy_operator=false matching.enabled=false
+      - name: Barlow Twins, ResNet-50
+        pretrain: model.backbone=resnet50 model.objective=barlow_twins model.energy_operator=false matching.enabled=false
+      - name: MoCo, ResNet-50
+        pretrain: model.backbone=resnet50 model.objective=moco model.energy_operator=false matching.enabled=false
+      - {name: "SherlockNet, ResNet-50", pretrain: model.backbone=resnet50}
+      - {name: "SherlockNet, Conv4"}
+      - {name: "SherlockNet, ViT", pretrain: model.backbone=vit}
+      - {name: "SherlockNet, Swin", pretrain: model.backbone=swin}
 
   sherlock-tsne:
-    title: "SherlockNet: t-SNE under damage and forgery"
+    title: "SherlockNet: t-SNE of mean features across methods, and under forgery and damage"
     experiment: sherlock_finetune
+    keys: data.forgery_filter=false model.pooling=mean model.whitening=false
     columns:
       original: {figure: tsne}
-      30% forged: {figure: tsne, keys: data.forgery=0.3}
-      30% damaged: {figure: tsne, keys: data.damage=0.3}
-    rows: [{name: SherlockNet}]
+      30% forged: {figure: tsne, pretrain: data.forgery=0.3, keys: data.forgery=0.3}
+      30% damaged: {figure: tsne, pretrain: data.damage=0.3, keys: data.damage=0.3}
+    rows: *objectives

@@ -15,7 +15,10 @@ _SAME_DATA = (
     *("path", "corpus", "protocol", "split_seed", "synthetic_writers", "scale"),
     *("fha", "fha_pages", "fha_lines", "damage", "forgery", "forgers", "corruption_seed"),
 )
-_SAME_MODEL = ("encoder", "window", "backbone", "patch_size", "energy_operator", "cleaning", "find_handwriting")
+_SAME_MODEL = (
+    *("encoder", "window"),
+    *("backbone", "hub_weights", "patch_size", "energy_operator", "cleaning", "rescale", "find_handwriting"),
+)
 # How hard a pretraining worked, or where its data lies. Any other key makes it another method or another seed.
 _EFFORT = ("trainer.", "optimizer.", "run.", "data.batch_size", "data.shift", "data.views", "data.patches")
 _PLACE = ("data.corpus", "data.protocol", "data.forgers", "data.synthetic_writers", "data.split_seed")

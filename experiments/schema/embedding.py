@@ -65,6 +65,8 @@ class PenEmbeddingConfig(EmbeddingConfig):
 @dataclass
 class PageEmbeddingModel(EmbeddingModel):
     streams: PageStreams = field(default_factory=PageStreams)
+    backbone: str | None = key(None, "any timm model, such as resnet18.a1_in1k; unset: the bundle's, else our own")
+    hub_weights: bool = key(False, "download timm's weights for the backbone to start from")
 
 
 @dataclass

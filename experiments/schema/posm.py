@@ -52,6 +52,7 @@ class FinetuneModel:
     classifier: str = key("Exc.full16.FC", "Table 2's name", choices=CLASSIFIERS)
     head_width: int | None = key(None, "units in the hidden dense layers; unset: Table 2's", low=1)
     voting: str = key("probability", "what is summed over a document's windows", choices=VOTING)
+    window_steps: bool = key(True, "an Inclusive agg classifier's BLSTM takes a step for each window, not each point")
     label_smoothing: float = key(0.0, "of the cross-entropy", low=0, high=0.9)
 
 

@@ -4,7 +4,11 @@ from dataclasses import dataclass, field
 
 from experiments.schema.common import LABELLED_HELP, PRETRAINED_HELP, Config, Corruption, PageEvaluation, key
 from scribal.errors import ScribalError
-from scribal.methods.sherlock.presets import BACKBONES, OBJECTIVES, POOLINGS
+from scribal.methods.sherlock.presets import BACKBONES, OBJECTIVES, POOLINGS, check_objective
+
+_BACKBONE_HELP = f"{', '.join(BACKBONES)}, or any timm model, such as resnet18.a1_in1k"
+_HUB_HELP = "download timm's weights for the backbone to start from"
+_RESCALE_HELP = "bring every page to the training corpus's size of writing; false: resize all alike"
 
 
 @dataclass
@@ -45,18 +49,21 @@ class Matching:
 
 @dataclass
 class PretrainModel:
-    backbone: str = key("conv4", "the feature extractor", choices=BACKBONES)
+    backbone: str = key("conv4", _BACKBONE_HELP)
     patch_size: int = key(32, "pixels at the working scale; a multiple of 16", low=16, high=224)
-    hub_weights: bool = key(False, "download timm's ImageNet weights to start from")
+    hub_weights: bool = key(False, _HUB_HELP)
     pretrained: str | None = key(None, "a bundle of the same model to go on from")
-    energy_operator: bool = key(True, "false gives the network the page after one global threshold")
+    energy_operator: bool = key(True, "the learnt operator")
+    cleaning: bool | None = key(None, "our fixed cleaning before it; false: one threshold; unset: as energy_operator")
+    rescale: bool = key(True, _RESCALE_HELP)
     operator_every: int = key(10, "every nth step trains the operator and not the network", low=2)
     fidelity: float = key(10.0, "weight of the loss that keeps the energy close to the ink", low=0)
-    objective: str = key("sherlock", "the self-supervised loss", choices=OBJECTIVES)
+    objective: str = key("sherlock", f"the loss: {', '.join(OBJECTIVES)}, or another package's")
     online_weight: float = key(0.6, "of sherlock's term between the online views", low=0)
     momentum_weight: float = key(0.3, "of sherlock's momentum term; 0 removes that branch", low=0)
     temperature: float = key(0.2, "of InfoNCE", low=0.001)
     momentum: float = key(0.99, "of the momentum branch at the start; it rises to 1", low=0, high=1)
+    queue: int | None = key(None, "earlier momentum keys kept as negatives; unset: 1024 for moco", low=0, high=2**20)
 
 
 @dataclass
@@ -71,6 +78,9 @@ class SherlockPretrainConfig(Config):
     def check(self) -> None:
         model = self.model
         _check_patch_size(model.patch_size)
+        check_objective(model.objective)
+        if model.queue and model.objective not in ("sherlock", "moco"):
+            raise ScribalError(f"model.queue serves sherlock and moco, not {model.objective}. Unset it.")
         if not (model.online_weight or model.momentum_weight):
             raise ScribalError("model.online_weight and model.momentum_weight cannot both be 0.")
         if model.hub_weights and model.backbone == "conv4":
@@ -80,17 +90,22 @@ class SherlockPretrainConfig(Config):
 @dataclass
 class FinetuneData(PageData):
     labelled_documents: int | None = key(None, LABELLED_HELP, low=1)
+    forgery_filter: bool = key(True, "set aside training documents that look like another writer's")
 
 
 @dataclass
 class FinetuneModel:
     pretrained: str | None = key(None, f"{PRETRAINED_HELP}, which leaves the frozen backbone random")
-    backbone: str | None = key(None, "unset: the bundle's, else conv4", choices=BACKBONES)
+    backbone: str | None = key(None, f"{_BACKBONE_HELP}; unset: the bundle's, else conv4")
+    hub_weights: bool = key(False, f"{_HUB_HELP}, where there is no model.pretrained")
     patch_size: int | None = key(None, "unset: the bundle's, else 32", low=16, high=224)
     energy_operator: bool | None = key(None, "unset: the bundle's, else true")
+    cleaning: bool | None = key(None, "unset: the bundle's, else as energy_operator")
+    rescale: bool = key(True, _RESCALE_HELP)
     patches: int = key(4096, "most patches read from one file", low=1)
     pooling: str = key("vlad", "of the patches' features", choices=POOLINGS)
-    whitening: bool = key(True, "before the linear layer, fitted on the training pages")
+    whitening: bool = key(True, "before the main head's linear layer, fitted on the training pages")
+    plain_whitening: bool = key(True, "the same for the plain head, where it is the paper's coefficient matrix")
 
 
 @dataclass

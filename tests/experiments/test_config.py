@@ -22,7 +22,7 @@ from experiments.run import exit_code, main
         ("posm_pretrain data.mask_fraction=1.5", "at most"),
         ("posm_pretrain optimizer.learning_rate=nan", "finite"),
         ("posm_pretrain trainer.max_steps=-1", "at least 1"),
-        ("posm_pretrain trainer.max_epochs=2", "trainer.max_steps"),
+        ("posm_pretrain trainer.max_epochs=0", "at least 1"),
         ("posm_pretrain trainer.accelerator=abacus", "abacus"),
         ("posm_pretrain trainer.gradient_clip_val=-1", "gradient_clip_val"),
         ("posm_pretrain data.path", "key=value"),

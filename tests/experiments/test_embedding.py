@@ -24,6 +24,14 @@ from scribal.recognition.bundle import load_bundle
 KINDS = ["pen", "page"]
 
 
+def curves(folder):
+    return torch.load(folder / "last.ckpt")["callbacks"]["History"]["curves"]
+
+
+def held_out_crop_accuracy(folder):
+    return curves(folder)["val/accuracy"][-1][1]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_it_learns_its_writers_and_reports_in_depth(kind):
@@ -31,6 +39,8 @@ def test_it_learns_its_writers_and_reports_in_depth(kind):
     folder = run(f"{kind}_embedding", *keys)
     figures, report = metrics(folder), (folder / "report.html").read_text()
     assert figures["train/loss"] < 2.5 and figures["test/file/top1"] > 0.9 and figures["test/document/map"] > 0.9
+    # The hand-crafted streams and the whitening tell synthetic writers apart even with a random network.
+    assert held_out_crop_accuracy(folder) > 0.5  # chance is 1 in 6
     for name in ("top1", "top5", "map", "eer"):
         assert figures[f"test/file/{name}_low"] <= figures[f"test/file/{name}"] <= figures[f"test/file/{name}_high"]
     assert all(f"test/stress/{name}/top1" in figures and name.replace("_", " ") in report for name in STRESSES[kind])
@@ -47,9 +57,10 @@ def test_it_trains_with_no_labels_at_all(kind):
 
 
 def test_labels_can_be_kept_from_training_and_still_score():
-    folder = run("pen_embedding", "data.labels=false")
+    folder = run("pen_embedding", "data.labels=false", "trainer.max_steps=40", "data.batch_size=32")
     assert len(torch.load(folder / "last.ckpt")["state_dict"]["centres"]) == 6 * 4  # documents, not writers
     assert metrics(folder)["test/document/top1"] > 0.8
+    assert curves(folder)["train/accuracy"][-1][1] > 0.12  # chance is 1 in 24
 
 
 def test_known_and_unseen_writers_are_told_apart_and_mistakes_are_shown():
@@ -78,6 +89,15 @@ def test_it_goes_on_from_its_own_bundles_only():
     torch.testing.assert_close(*(load_bundle(folder).model.network.head[1].weight for folder in (first, second)))
     with pytest.raises(ScribalError, match="another method"):
         run("posm_writer", f"model.pretrained={first}")
+
+
+@pytest.mark.parametrize("backbone", ["test_resnet", "test_vit", pytest.param("swin", marks=pytest.mark.slow)])
+def test_a_timm_model_can_read_the_page_crops(backbone):
+    model = PageEmbedder(backbone=backbone)
+    embeddings, local = model(255 * torch.rand(2, 72, 120))
+    embeddings.square().sum().backward()
+    assert embeddings.shape == (2, 256) and local.shape[2] == model.network.local_features
+    assert all(weight.grad is not None for weight in model.network.parameters())  # as DDP requires
 
 
 @given(st.floats(1e-3, 1e3))

@@ -1,9 +1,12 @@
 """Runs that are killed, share a cache, or meet a full or read-only disk."""
 
+import os
+import signal
 import sys
 from pathlib import Path
 
 import pytest
+import torch
 from processes import output_of, python, started, wait_for
 from samples import metrics, quick_keys, writer_folders
 
@@ -29,6 +32,38 @@ def test_a_run_killed_while_saving_ends_as_one_never_stopped_under_the_same_wand
     assert 0 < metrics("out")["resumed_from_step"] < 40 and load_bundle("out").digest == load_bundle("whole").digest
     ids = [folder.name.rpartition("-")[2] for folder in Path("out/wandb").glob("offline-run-*")]
     assert len(ids) == 2 and len(set(ids)) == 1 and not list(Path("out").glob(".draft-*"))
+
+
+@pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds the run's own processes through /proc")
+def test_sigterm_to_the_whole_process_tree_still_saves():
+    keys = ["trainer.max_steps=100000", "trainer.log_every_n_steps=1", "run.checkpoint_every=50", "run.dir=out"]
+    with started(*command("posm_writer", *keys, "wandb.mode=offline")) as process:
+        wait_for("out/last.ckpt", process)
+        helpers = descendants(process.pid)
+        for pid in [*helpers, process.pid]:
+            os.kill(pid, signal.SIGTERM)
+        output = output_of(process, 143)
+    assert helpers and "Traceback" not in output
+    assert f"saved at step {torch.load('out/last.ckpt')['global_step']}." in output
+
+
+def descendants(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for path in lists for child in path.read_text().split()]
+    return children + [descendant for child in children for descendant in descendants(child)]
+
+
+def test_the_cpu_kernel_compiles_for_a_generic_processor(tmp_path):
+    script = """
+import torch
+from scribal.methods.posm.blstm import ReluBLSTM, step_loop
+
+layer, x = ReluBLSTM(32, 8), torch.randn(3, 5, 32)
+with torch.no_grad():
+    torch.testing.assert_close(layer(x), step_loop(x, *layer.parameters()), atol=1e-4, rtol=0)
+print("equal")
+"""
+    assert "equal" in python("-c", script, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path))
 
 
 def test_two_runs_build_one_cache_at_once(tmp_path):

@@ -12,6 +12,7 @@ from experiments.config import load_config
 from experiments.inputs import load_inputs
 from experiments.scoring import score_held_out
 from experiments.trainer import build_trainer
+from scribal.errors import ScribalError
 from scribal.methods.sherlock.losses import barlow_twins, info_nce
 from scribal.recognition.bundle import load_bundle
 
@@ -66,7 +67,7 @@ def test_torchrun_joins_two_nodes():
 
 def two_slurm_nodes(first, second):
     job = {"SLURM_JOB_ID": "7", "SLURM_NTASKS": "2", "SLURM_NNODES": "2", "SLURM_NTASKS_PER_NODE": "1"}
-    job |= {"SLURM_LOCALID": "0", "SLURM_JOB_NAME": "test", "MASTER_PORT": free_port()}
+    job |= {"SLURM_STEP_ID": "0", "SLURM_LOCALID": "0", "SLURM_JOB_NAME": "test", "MASTER_PORT": free_port()}
     return [started(*own, SLURM_PROCID=n, SLURM_NODEID=n, **job) for n, own in (("0", first), ("1", second))]
 
 
@@ -77,6 +78,31 @@ def test_slurms_variables_join_two_nodes(name):
     with first as leader, second as other:
         output_of(leader), output_of(other)
     assert_ran_on(1, 2, name)
+
+
+BATCH_SCRIPT = {"SLURM_JOB_ID": "7", "SLURM_JOB_NAME": "test", "SLURM_PROCID": "0", "SLURM_LOCALID": "0"}
+BATCH_SCRIPT |= {"SLURM_NODEID": "0", "SLURM_NNODES": "1"}
+
+
+@pytest.mark.parametrize(("tasks", "devices"), [("1", 2), ("8", 1)])
+def test_a_batch_script_without_srun_starts_its_own_ranks(tasks, devices):
+    output = python(*command("posm_writer", f"trainer.devices={devices}"), SLURM_NTASKS=tasks, **BATCH_SCRIPT)
+    assert ("Training on 2 x cpu" if devices == 2 else "Training on cpu") in output
+    assert_ran_on(devices, 1, "posm_writer")
+
+
+def test_several_nodes_without_srun_are_refused_rather_than_awaited(monkeypatch):
+    for name, value in (BATCH_SCRIPT | {"SLURM_NTASKS": "2", "SLURM_NNODES": "2"}).items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(ScribalError, match="Put `srun` before"):
+        build_trainer({"max_steps": 1, "num_nodes": 2}, [])
+
+
+def test_two_ranks_share_a_queue_and_agree_on_the_best_checkpoint():
+    keys = ["model.objective=moco", "model.operator_every=3", "trainer.val_check_interval=4", "run.keep_best=true"]
+    python(*command("sherlock_pretrain", "trainer.devices=2", "evaluation.splits=[]", *keys))
+    queued = torch.load("out/last.ckpt")["state_dict"]["queue.documents"]
+    assert (queued >= 0).sum() == 11 * 2 * 8 and metrics("out")["train/best_step"] in (4, 8)
 
 
 LONG = command("pen_embedding", "trainer.max_steps=100000", "run.checkpoint_every=5")
@@ -112,13 +138,14 @@ def test_batchnorm_is_synchronised_on_several_gpus(accelerator, devices, synchro
     for module in ("fabric", "pytorch"):
         monkeypatch.setattr(f"lightning.{module}.accelerators.cuda.num_cuda_devices", lambda: 2)
         monkeypatch.setattr(f"lightning.{module}.accelerators.mps.MPSAccelerator.is_available", lambda: False)
-    trainer = build_trainer({"max_steps": 1, "accelerator": accelerator, "devices": devices}, [], validates=False)
+    trainer = build_trainer({"max_steps": 1, "accelerator": accelerator, "devices": devices}, [])
     assert bool(getattr(trainer.strategy, "_layer_sync", None)) == synchronised
 
 
 def test_two_ranks_give_the_loss_and_gradients_of_the_joined_batch():
     script = """
 import sys, torch
+from scribal.errors import ScribalError
 from scribal.methods.sherlock.losses import barlow_twins, info_nce
 
 def work(rank):

@@ -84,7 +84,8 @@ def test_enrolled_writers_replace_the_training_ones(name, suffix):
     splits = {"a": ("train", "val"), "b": ("train", "val"), "c": ("enroll", "test"), "d": ("enroll", "test")}
     rows = [f"w/{w}/{n}.{suffix},{w},{split}\n" for w, own in splits.items() for n, split in enumerate(own)]
     folder = run(name, f"data.path={write('m.csv', 'path,writer,split' + chr(10) + ''.join(rows))}")
-    assert {row["predicted"] for row in predictions(folder)} <= {"c", "d"}
+    rows = [row for row in predictions(folder) if row["level"] == "document"]
+    assert [row["writer"] for row in rows] == ["c", "d"] and {row["predicted"] for row in rows} <= {"c", "d"}
     assert "val/document/top1" in metrics(folder)
 
 
@@ -166,6 +167,7 @@ def test_read_only_folders(monkeypatch):
 
 def test_gradients_are_clipped_as_lightning_would_clip_them(monkeypatch):
     keys = ["trainer.gradient_clip_val=1e-9", "evaluation.splits=[]"]  # so small that Adam's epsilon shows it
+    keys += ["trainer.precision=32-true"]
     ours = load_bundle(run("posm_pretrain", *keys, "run.dir=ours")).model
     monkeypatch.delattr(Objective, "configure_gradient_clipping")
     theirs = load_bundle(run("posm_pretrain", *keys, "run.dir=theirs")).model
