@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 # What exports and copying leave in a name: NULs, zero-width spaces, soft hyphens, direction marks.
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u2060\ufeff\u00ad\u200e\u200f"))
+# What word processors and telephones make of an apostrophe and a hyphen.
+_TYPESET = str.maketrans("\u2018\u2019\u02bc\u2010\u2011\u2013", "'''---")
 
 
 def tidy_name(name: str) -> str:
@@ -15,7 +17,7 @@ def tidy_name(name: str) -> str:
 
 def writer_key(name: str) -> str:
     """Equal for all spellings of one writer's name. Accents and leading zeros count: `007` is not `7`."""
-    return tidy_name(unicodedata.normalize("NFD", name).casefold())
+    return tidy_name(unicodedata.normalize("NFD", name).casefold()).translate(_TYPESET)
 
 
 def display_names(names: Iterable[str]) -> dict[str, str]:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from scribal.errors import ScribalError, UnreadableFile
 from scribal.files import digest
+from scribal.methods.base import FINDER
 from scribal.progress import progress
 from scribal.recognition.bundle import Bundle
 from scribal.recognition.doubts import doubts_about
@@ -26,6 +27,8 @@ from scribal.recognition.upkeep import summary_of
 from scribal.recognition.workspace import Workspace
 from scribal.reports.wording import title_of
 
+_OVERRULE = "--whole-page takes all ink"
+
 log = logging.getLogger(__name__)
 
 
@@ -40,6 +43,8 @@ class Enrolment:
     named: dict[int, Entry] = field(default_factory=dict)  # they were there, without a writer
     repeated: int = 0
     failed: list[Answer] = field(default_factory=list)
+    blank: dict[str, Answer] = field(default_factory=dict)  # the labels of pages with no handwriting, by `_blank_key`
+    _unsaved_blanks: list[str] = field(default_factory=list)
     _disputed: set[str] = field(default_factory=set)  # the keys of documents that this run met under two writers
 
     def __post_init__(self) -> None:
@@ -50,7 +55,7 @@ class Enrolment:
         batch = saved_in_batches(arriving, self._save)
         if not (batch or self.added or self.named or self.repeated):
             raise self._nothing_enrolled()
-        if not (batch or self.added or self.named):
+        if not (batch or self.added or self.named or self._unsaved_blanks):
             with Gallery.load(self.path) as gallery:
                 if not is_unfinished(gallery):  # then the file is left untouched
                     return self._summary(gallery)
@@ -71,6 +76,8 @@ class Enrolment:
             raise ScribalError(f"{self.path} has meanwhile got another model or kind of file. Enroll again.")
         for record in batch:
             self._put(gallery, record)
+        while self._unsaved_blanks:
+            records.put_fact(gallery.connection, self._unsaved_blanks.pop(), b"")
 
     def _put(self, gallery: Gallery, record: Record) -> None:
         entry = replace(record.entry, writer=gallery.spelling_of(record.entry.writer) or record.entry.writer)
@@ -99,14 +106,22 @@ class Enrolment:
     def fail(self, label: Answer, reason: str) -> None:
         self.failed.append(label | {"error": f"{title_of(label)}: {reason}."})
 
+    def pass_over(self, key: str, label: Answer) -> None:
+        """A page with no handwriting. The gallery remembers it, so that it is not read again."""
+        self.blank[key] = label
+        self._unsaved_blanks.append(key)
+
     def _nothing_enrolled(self) -> ScribalError:
-        return ScribalError("\n  ".join(["Nothing could be enrolled.", *(own["error"] for own in self.failed)]))
+        causes = [own["error"] for own in self.failed]
+        causes += [f"{title_of(label)}: there is no handwriting; {_OVERRULE}." for label in self.blank.values()]
+        return ScribalError("\n  ".join(["Nothing could be enrolled.", *causes]))
 
     def _summary(self, gallery: Gallery) -> Answer:
         counts = {"added": len(self.added), "named": len(self.named), "already_enrolled": self.repeated}
         doubts = doubts_about(gallery, [*self.added.values(), *self.named.values()])
         failed = sorted(self.failed, key=lambda failure: failure["path"])
-        return summary_of(gallery) | {"created": self.created} | counts | doubts | {"failed": failed}
+        left_out = {"no_handwriting": list(self.blank.values()), "failed": failed}
+        return summary_of(gallery) | {"created": self.created} | counts | doubts | left_out
 
 
 def enroll(workspace: Workspace, source: Source, split: str | None, writer: str | None, unnamed: bool) -> Answer:
@@ -152,6 +167,9 @@ def _without_enrolled(
     for item in progress(items, "Looking for what is new", len(items)):
         try:
             stamp = _stamp(item, choices)
+            if _may_be_blank(item) and records.fact(gallery.connection, key := _blank_key(stamp, choices)) is not None:
+                enrolment.blank[key] = item.label()
+                continue
             is_untouched = (twin := gallery.entry_known_as(stamp)) is not None
             twin = twin or gallery.entry_known_as(_files_key(item, choices))
         except (OSError, UnreadableFile):  # it is named when it is read
@@ -170,11 +188,24 @@ def _records(enrolment: Enrolment, reader: Reader, items: Sequence[Item]) -> Ite
     """A document of which any file cannot be read is left out whole, so that it can be enrolled after the repair."""
     stamps = [_stamp_if_any(item, reader.choices) for item in items]  # first, in case a file changes as it is read
     for stamp, reading in zip(stamps, replace(reader, keeps_handwriting=True).read_each(items), strict=True):
-        if reading.errors or reading.embedding is None:
-            enrolment.failed.append(reading.as_failure())
+        if reading.no_handwriting and not reading.errors and stamp and _may_be_blank(reading.item):
+            enrolment.pass_over(_blank_key(stamp[0], reader.choices), reading.item.label())
+            yield None
+        elif reading.errors or reading.embedding is None:
+            reason = f"{reading.reason}; {_OVERRULE}" if reading.no_handwriting else reading.reason
+            enrolment.failed.append(replace(reading, reason=reason).as_failure())
             yield None
         else:
             yield record_of(reading, [*stamp, _files_key(reading.item, reader.choices, reading.hashes)])
+
+
+def _may_be_blank(item: Item) -> bool:
+    """A pile or a long file has blank backs and covers. A file that is given as someone's writing must have some."""
+    return not item.writer or "page" in item.label()
+
+
+def _blank_key(stamp: str, choices: Choices) -> str:
+    return f"blank {digest(stamp, FINDER, choices.whole_page, choices.layout)}"
 
 
 def record_of(reading: Reading, keys: Sequence[str] = ()) -> Record:

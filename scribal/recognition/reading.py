@@ -24,7 +24,7 @@ from scribal.methods.base import Method
 from scribal.progress import progress
 from scribal.recognition.bundle import Bundle
 from scribal.recognition.executors import Lost, mapped
-from scribal.recognition.gallery.handwriting import packed
+from scribal.recognition.gallery.handwriting import kept
 from scribal.recognition.sources import Answer, Choices, Item
 from scribal.reports.wording import title_of
 from scribal.threads import MOST_THREADS
@@ -125,7 +125,7 @@ class Reader:
         if self.each_hand:
             reading.hands = _hands_of(self.method, document, reading.embedding)
         if self.keeps_handwriting and reading.embedding is not None:
-            reading.handwriting = packed(document, float(reading.embedding.sizes[0]))
+            reading.handwriting = kept(self.method, document, float(reading.embedding.sizes[0]))
         if extra:
             reading.extra = extra(self.method, document)
         return reading

@@ -7,6 +7,7 @@ from pathlib import Path
 from scribal.errors import ScribalError, suggest
 from scribal.formats import Kind
 from scribal.methods import registry
+from scribal.methods.base import FINDER
 from scribal.recognition.bundle import Bundle, load_bundle
 from scribal.recognition.gallery.contents import Gallery
 from scribal.recognition.reading import Reader, commonest_kind
@@ -59,4 +60,7 @@ class Workspace:
 
 
 def _ready(name: str) -> Bundle:
-    return Bundle(registry.ready_method(name), provenance={}, trained_on=frozenset(), digest="")
+    method = registry.ready_method(name)
+    if method.kind == "page" and name != "rootsift":  # which stands for all ink as it lies, as galleries stored it
+        method.finder = FINDER
+    return Bundle(method, provenance={}, trained_on=frozenset(), digest="")

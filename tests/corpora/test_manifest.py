@@ -164,6 +164,7 @@ def test_spellings_of_one_name_are_one_writer():
     manifest = read_manifest(write("m.csv", "path,writer\n" + rows))
     assert [sample.writer for sample in manifest.samples] == ["Jos\u00e9 Berg"] * 4 + names[4:]
     assert named_in(manifest, "one writer") == ["Jos\u00e9 Berg"]
+    assert writer_key("O\u2019Neil\u2011Lee") == writer_key("O'Neil-Lee")
 
 
 @given(st.text())

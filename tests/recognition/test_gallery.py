@@ -19,11 +19,16 @@ from samples import page, write
 from scribal.corpora.document import Document, Region
 from scribal.errors import ScribalError
 from scribal.formats.ink import Ink
+from scribal.methods.handwriting import OutlinedRegion, chosen_hand
 from scribal.methods.registry import ready_method
+from scribal.pages.rescans import among_print
+from scribal.pages.segmentation.hands import Hand
 from scribal.recognition.examiner import Examiner
 from scribal.recognition.gallery import changes, database, handwriting
 from scribal.recognition.gallery.contents import Gallery
+from scribal.recognition.gallery.wiping import wiped
 from scribal.recognition.reading import Reader
+from scribal.scoring.backends import separation
 
 COMMAND = "import sys; from scribal.cli import main; sys.exit(main())"
 
@@ -184,11 +189,42 @@ def test_pen_points_are_kept_exactly(count, has_clock, seed):
 def test_pages_are_kept_small_at_their_own_size_with_the_users_choices():
     grey = np.array(Image.fromarray(page(0, lines=3)).resize((4000, 1200)))
     binary = np.where(page(0) > 160, 255, 0).astype(np.uint8)
-    document = Document([grey, binary], hand=1, given_lines=[Region(1, (1, 2, 30, 40))])
+    lines = [Region(1, (1, 2, 30, 40)), OutlinedRegion(0, (1, 2, 3, 4), polygon=((1, 2), (4, 2), (4, 6)))]
+    document = Document([grey, binary], hand=1, given_lines=lines)
     content = handwriting.packed(document, writing_size=60)
     kept = handwriting.unpacked(content)
     assert np.abs(kept.parts[0] - grey.astype(int)).mean() < 4 and np.array_equal(kept.parts[1], binary)
     assert (kept.hand, kept.given_lines) == (1, document.given_lines) and len(content) < grey.size / 50
+
+
+def test_the_handwriting_is_kept_without_the_print_and_is_described_as_before(run):
+    sheet = among_print([page(1, sheet, lines=3) for sheet in range(2)])
+    run(f"enroll {write('sheet.png', sheet)} --writer anna --gallery g")
+    with Gallery.load(Path("g")) as gallery:
+        (entry,) = gallery.all_entries()
+        kept = gallery.document(entry)
+        assert separation(gallery.method.describe([kept]), gallery.embeddings([entry])) < 0.5
+    assert sheet[:80].min() < 100 and kept.parts[0][:80].min() > 200
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_another_hand_on_the_page_is_wiped(binary):
+    sheet = page(1, lines=4)
+    sheet = np.where(sheet > 160, 255, 0).astype(np.uint8) if binary else sheet
+    lines = sorted(chosen_hand(Document([sheet])).lines, key=lambda line: line.box[1])
+    kept = wiped(sheet, 1, 0, Hand(lines[:2]), [Hand(lines[2:])], binary)
+    boundary = lines[2].box[1] + lines[2].box[3] // 3
+    assert kept[boundary:].min() > 180 and (len(np.unique(kept)) == 2) == binary
+    assert np.array_equal(kept[: lines[1].box[1]] < 128, sheet[: lines[1].box[1]] < 128)
+
+
+def test_a_piles_blank_pages_are_passed_over_and_not_read_again(run, reads):
+    write("box/anna/front.png", page(1, lines=3))
+    write("box/anna/back.png", np.full((400, 300), 240, np.uint8))
+    for _ in range(2):
+        assert run("enroll box --unnamed --gallery g")["no_handwriting"] == [{"path": "box/anna/back.png"}]
+    assert len(reads) == 2
+    assert "--whole-page" in run("enroll box --gallery g", 1)["failed"][0]["error"]
 
 
 def test_a_damaged_gallery_is_refused_or_answers_as_before(known):

@@ -16,6 +16,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> Result:
+    from scribal.corpora.manifest import Note
     from scribal.reports.wording import title_of
 
     summary = options.examiner(given).enroll(given.source, given.split, given.writer, given.unnamed)
@@ -25,4 +26,6 @@ def run(given: Namespace) -> Result:
     doubts = [f"Check {title_of(odd)}: it does not match the rest of {odd['writer']}." for odd in summary["mismatched"]]
     for first, second in summary["same_hand"]:
         doubts.append(f"Check {first} and {second}: they seem to be one hand. `scribal rename` joins two writers.")
+    if blank := tuple(title_of(label) for label in summary["no_handwriting"]):
+        doubts.append(str(Note("Passed over, as they have no handwriting", blank)))
     return Result.of_change(summary, f"{started}Documents added: {summary['added']:,}{repeated}.{named}", doubts)

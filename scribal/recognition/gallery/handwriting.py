@@ -1,13 +1,16 @@
 """A document as a gallery keeps it: small, yet enough to be described again by methods that do not exist yet.
 
-It is a safetensors file. Pen points and black-and-white pages are kept exactly. Any other page is a grey WebP, reduced
-as far as its writing allows, and is enlarged to its own size again when it is read.
+It is a safetensors file. Pen points and black-and-white writing are kept exactly. Any other page is a grey WebP,
+reduced as far as its writing allows, and is enlarged to its own size again when it is read.
 """
 
 import io
 import json
 import zlib
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -17,7 +20,10 @@ from safetensors.numpy import load, save
 from scribal.corpora.document import Document, Part, Region
 from scribal.formats.image import MAX_PIXELS
 from scribal.formats.ink import MAX_POINTS, Ink
+from scribal.methods.base import Method
 from scribal.recognition.gallery.database import Damaged
+
+Wipe = Callable[..., np.ndarray]  # `wiping.wiped`, given its hands
 
 # Pixels from one stroke to the next. Today's methods work at 17 or less, and this leaves room for finer ones.
 KEPT_WRITING_SIZE = 24
@@ -26,11 +32,23 @@ _QUALITY = 70
 _POINT = np.dtype([("xy", "<f8", 2), ("seconds", "<f8"), ("starts_stroke", "?")])
 
 
-def packed(document: Document, writing_size: float) -> bytes:
+def kept(method: Method, document: Document, writing_size: float) -> bytes:
+    """What `method` has just described: where it finds the handwriting, the chosen hand alone."""
+    if not method.uses_finder(document):
+        return packed(document, writing_size)
+    from scribal.methods.handwriting import find_handwriting  # pen files do without OpenCV, which is slow to import
+    from scribal.recognition.gallery.wiping import wiped
+
+    others = list(find_handwriting(document).hands)
+    hand = others.pop(document.hand or 0)
+    return packed(replace(document, hand=None), writing_size, partial(wiped, hand=hand, others=others))
+
+
+def packed(document: Document, writing_size: float, wipe: Wipe | None = None) -> bytes:
     """`writing_size` is as in `Embeddings.sizes`."""
     arrays = {}
     for number, part in enumerate(document.parts):
-        content = _packed_ink(part) if isinstance(part, Ink) else _packed_page(part, writing_size)
+        content = _packed_ink(part) if isinstance(part, Ink) else _packed_page(part, number, writing_size, wipe)
         arrays[str(number)] = np.frombuffer(content, np.uint8)
     index = {
         "shapes": [None if isinstance(part, Ink) else part.shape for part in document.parts],
@@ -49,7 +67,7 @@ def unpacked(content: bytes) -> Document:
         for number, shape in enumerate(index["shapes"]):
             own = arrays[str(number)].tobytes()
             parts.append(_unpacked_ink(own) if shape is None else _unpacked_page(own, *shape))
-        lines = [Region(int(line["part"]), tuple(line["box"])) for line in index["given_lines"]]
+        lines = [_unpacked_line(line) for line in index["given_lines"]]
         return Document(parts, whole_page=index["whole_page"], hand=index["hand"], given_lines=lines)
     except (SafetensorError, OSError, ValueError, LookupError, TypeError, zlib.error) as error:
         raise Damaged(f"its handwriting cannot be read: {error}") from error
@@ -62,6 +80,15 @@ def unpacked_preview(content: bytes) -> np.ndarray:
             return np.array(image.convert("L"))
     except (OSError, Image.DecompressionBombError) as error:
         raise Damaged(f"a picture cannot be read: {error}") from error
+
+
+def _unpacked_line(line: dict[str, Any]) -> Region:
+    from scribal.methods.handwriting import OutlinedRegion
+
+    part, box = int(line["part"]), tuple(line["box"])
+    if "polygon" not in line:
+        return Region(part, box)
+    return OutlinedRegion(part, box, polygon=tuple((x, y) for x, y in line["polygon"]))
 
 
 def _packed_ink(ink: Ink) -> bytes:
@@ -79,15 +106,21 @@ def _unpacked_ink(content: bytes) -> Ink:
     return Ink(points["xy"].copy(), seconds, points["starts_stroke"].copy())
 
 
-def _packed_page(page: np.ndarray, writing_size: float) -> bytes:
-    image, content = Image.fromarray(page), io.BytesIO()
-    if not any(image.histogram()[1:255]):
-        image.convert("1").save(content, "PNG")
-        return content.getvalue()
-    side = max(page.shape) * (KEPT_WRITING_SIZE / writing_size if writing_size > 0 else 1)
-    side = int(np.clip(side, _LEAST_SIDE, _LONGEST_SIDE))
-    image.thumbnail((side, side), Image.Resampling.BICUBIC)
-    image.save(content, "WEBP", quality=_QUALITY, method=0)
+def _packed_page(page: np.ndarray, part: int, writing_size: float, wipe: Wipe | None) -> bytes:
+    from scribal.pages.segmentation.geometry import Framed
+
+    binary = not ((page - 1) < 254).any()  # 0 wraps around to 255
+    longest = max(page.shape)
+    side = longest * (KEPT_WRITING_SIZE / writing_size if writing_size > 0 else 1)
+    scale = 1 if binary else min(1, float(np.clip(side, _LEAST_SIDE, _LONGEST_SIDE)) / longest)
+    page = Framed(page).resized(scale).image
+    if wipe:
+        page = wipe(page, scale, part, binary=binary)
+    content = io.BytesIO()
+    if binary:
+        Image.fromarray(page > 0).save(content, "PNG", compress_level=3)
+    else:
+        Image.fromarray(page).save(content, "WEBP", quality=_QUALITY, method=0)
     return content.getvalue()
 
 

@@ -1,0 +1,5 @@
+import sys
+
+from scribal.cli import main
+
+sys.exit(main())
