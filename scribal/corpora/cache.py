@@ -6,9 +6,8 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import h5py
 import numpy as np
 from filelock import FileLock
 
@@ -16,6 +15,9 @@ from scribal.errors import ScribalError, UnreadableFile
 from scribal.files import cache_folder, digest, remove_drafts, replacing
 from scribal.progress import progress
 from scribal.threads import threaded_map
+
+if TYPE_CHECKING:
+    import h5py
 
 Item = TypeVar("Item")
 VERSION = 2  # raise it when anything that is cached would come out differently
@@ -35,6 +37,8 @@ class ArrayCache:
     """A large cache is read one 2-D array at a time, so memory does not grow with the corpus."""
 
     def __init__(self, path: Path, most_bytes_in_memory: int) -> None:
+        import h5py  # the `scribal` command does without it
+
         self.path = path
         self._file = h5py.File(path, locking=False)  # a finished file is replaced, never changed
         try:
@@ -91,8 +95,7 @@ def cached(
                     except UnreadableFile as error:
                         return _Row(np.empty((0, 0), np.uint8), "", error.reason)
 
-                with draft.open("wb+") as stream, h5py.File(stream, "w") as file:
-                    _fill(file, stamps, row_of, doing, threads)
+                _write(draft, stamps, row_of, doing, threads)
             _remove_superseded(relatives, set(stamps))
             return ArrayCache(path, _MOST_BYTES_IN_MEMORY)
     except OSError as error:
@@ -129,22 +132,24 @@ def _remove_superseded(relatives: Sequence[ArrayCache], stamps: set[str]) -> Non
                 old.path.unlink()
 
 
-def _fill(file: h5py.File, stamps: Sequence[str], row_of: Callable[[int], _Row], doing: str, threads: int) -> None:
+def _write(path: Path, stamps: Sequence[str], row_of: Callable[[int], _Row], doing: str, threads: int) -> None:
+    import h5py
+
     shapes, contents, failures = [], [], []
-    with threaded_map(threads) as each:
+    with path.open("wb+") as stream, h5py.File(stream, "w") as file, threaded_map(threads) as each:
         for start in progress(range(0, len(stamps), _ITEMS_AT_ONCE), doing):
             rows = list(each(row_of, range(len(stamps))[start : start + _ITEMS_AT_ONCE]))
             _append(file, [row.array.ravel() for row in rows if row.array.size])
             shapes += [row.array.shape for row in rows]
             contents += [row.content for row in rows]
             failures += [row.failure for row in rows]
-    if "values" not in file:
-        file["values"] = np.empty(0)
-    file["shapes"] = np.array(shapes, np.int64).reshape(-1, 2)
-    file["index"] = json.dumps({"stamps": list(stamps), "contents": contents, "failures": failures})
+        if "values" not in file:
+            file["values"] = np.empty(0)
+        file["shapes"] = np.array(shapes, np.int64).reshape(-1, 2)
+        file["index"] = json.dumps({"stamps": list(stamps), "contents": contents, "failures": failures})
 
 
-def _append(file: h5py.File, arrays: Sequence[np.ndarray]) -> None:
+def _append(file: "h5py.File", arrays: Sequence[np.ndarray]) -> None:
     if not arrays:
         return
     block = np.concatenate(arrays)

@@ -24,6 +24,7 @@ from scribal.reports.wording import title_of
 
 MOST_PICTURED = 300  # documents in the report of a search
 _NEAREST = 30
+_FULL_LINE = 0.6  # of the longest line's writing
 
 
 def picturing(documents: int) -> Extra:
@@ -32,13 +33,24 @@ def picturing(documents: int) -> Extra:
 
 
 def _views(documents: int, method: Method, document: Document) -> Views:
-    part, spot = (0, None) if document.kind == "pen" else _spot(document)
+    part, spot = (0, None) if document.kind == "pen" else _spot(method, document)
     return views_of(document.parts[part], spot, documents)
 
 
-def _spot(document: Document) -> tuple[int, Spot | None]:
-    height, width = document.parts[0].shape
-    return 0, Spot(width / 2, height / 2, float("nan"))
+def _spot(method: Method, document: Document) -> tuple[int, Spot | None]:
+    """The part on which the chosen hand wrote most, and the middle of a typical long line there."""
+    from scribal.methods.handwriting import chosen_hand, find_handwriting  # pen files do without OpenCV
+
+    hand = chosen_hand(document) if method.uses_finder(document) else None
+    if hand is None:
+        return 0, None
+    lines = hand.typical_lines
+    part = int(np.bincount([line.part for line in lines], [line.amount for line in lines]).argmax())
+    lines = [line for line in lines if line.part == part]
+    longest = max(line.amount for line in lines)
+    full = [line for line in lines if line.amount >= _FULL_LINE * longest]
+    x, y, width, height = full[len(full) // 2].box
+    return part, Spot(x + width / 2, y + height / 2, hand.size, find_handwriting(document).rotations[part])
 
 
 def write_review(

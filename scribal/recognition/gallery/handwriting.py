@@ -29,6 +29,7 @@ Wipe = Callable[..., np.ndarray]  # `wiping.wiped`, given its hands
 KEPT_WRITING_SIZE = 24
 _LEAST_SIDE, _LONGEST_SIDE = 1600, 5000  # of the longer side, whatever the writing's size seems to be
 _QUALITY = 70
+_WEBP_START = b"RIFF"
 _POINT = np.dtype([("xy", "<f8", 2), ("seconds", "<f8"), ("starts_stroke", "?")])
 
 
@@ -116,16 +117,20 @@ def _packed_page(page: np.ndarray, part: int, writing_size: float, wipe: Wipe | 
     page = Framed(page).resized(scale).image
     if wipe:
         page = wipe(page, scale, part, binary=binary)
-    content = io.BytesIO()
     if binary:
-        Image.fromarray(page > 0).save(content, "PNG", compress_level=3)
-    else:
-        Image.fromarray(page).save(content, "WEBP", quality=_QUALITY, method=0)
+        return zlib.compress(np.packbits(page).tobytes(), level=1)
+    content = io.BytesIO()
+    Image.fromarray(page).save(content, "WEBP", quality=_QUALITY, method=0)
     return content.getvalue()
 
 
 def _unpacked_page(content: bytes, height: int, width: int) -> np.ndarray:
-    with Image.open(io.BytesIO(content), formats=("PNG", "WEBP")) as image:
-        if max(height * width, image.height * image.width) > MAX_PIXELS:
+    if not 0 < height * width <= MAX_PIXELS:
+        raise ValueError("a page is too large")
+    if not content.startswith(_WEBP_START):
+        bits = np.frombuffer(zlib.decompressobj().decompress(content, height * width), np.uint8)
+        return 255 * np.unpackbits(bits)[: height * width].reshape(height, width)
+    with Image.open(io.BytesIO(content), formats=("WEBP",)) as image:
+        if image.height * image.width > MAX_PIXELS:
             raise ValueError("a page is too large")
         return np.array(image.convert("L").resize((width, height), Image.Resampling.BICUBIC))
