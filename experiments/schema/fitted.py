@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, get_type_hints
 
 from experiments.schema.common import LABELLED_HELP, Config, Corruption, Data, PageEvaluation, key
+from scribal.corpora.splits import TASKS
 from scribal.methods.registry import Entry
 
 
@@ -21,8 +22,10 @@ class FittedPageData(FittedData, Corruption):
 
 @dataclass
 class FittedConfig(Config):
+    task: str = key("writer", "the label to tell", choices=TASKS)
+
     def target(self) -> str:
-        return "writer"
+        return self.task
 
 
 @cache

@@ -16,3 +16,9 @@ def direction_bins(vectors: np.ndarray, count: int) -> np.ndarray:
 def range_bins(values: np.ndarray, low: float, high: float, count: int) -> np.ndarray:
     """Which of `count` equal bins from `low` to `high` each value is in. The outer bins take what lies beyond."""
     return ((values - low) * (count / (high - low)) + _NUDGE).clip(0, count - 1).astype(int)
+
+
+def unordered_pairs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """One cell for each two bins, whichever comes first. Of n bins there are n (n + 1) / 2 such cells."""
+    low, high = np.minimum(first, second), np.maximum(first, second)
+    return high * (high + 1) // 2 + low

@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
 from scribal.corpora.document import Document, as_page
-from scribal.encoding.bins import direction_bins
+from scribal.encoding.bins import direction_bins, unordered_pairs
 from scribal.encoding.features import LocalFeatures
 from scribal.encoding.pooling import Histogram, Pooling
 from scribal.methods.local import LocalMethod
@@ -28,9 +26,7 @@ class Hinge(LocalMethod):
         contours = Contours.traced([as_page(part) for part in document.parts])
         ahead = direction_bins(contours.chords(self.leg), self.directions)
         behind = direction_bins(contours.chords(-self.leg), self.directions)
-        low, high = np.minimum(ahead, behind), np.maximum(ahead, behind)
-        cells = high * (high + 1) // 2 + low  # the pair is unordered, so half of the table is enough
-        return LocalFeatures(cells, contours.points, contours.parts, contours.amount)
+        return LocalFeatures(unordered_pairs(ahead, behind), contours.points, contours.parts, contours.amount)
 
     def pooling(self) -> Pooling:
         return Histogram(self.directions * (self.directions + 1) // 2)

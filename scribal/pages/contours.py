@@ -1,6 +1,6 @@
 """The inner and outer contours of the ink, and steps along them. All the contour histograms are built on this."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -33,9 +33,14 @@ class Contours:
     @classmethod
     def traced(cls, pages: Sequence[np.ndarray]) -> Self:
         """Every pixel on the edge of the ink of some grey pages. Each touches the next, at a side or a corner."""
+        return cls.around(map(otsu_ink, pages))
+
+    @classmethod
+    def around(cls, masks: Iterable[np.ndarray]) -> Self:
+        """The same, for pages that are already 1 on ink and 0 on paper."""
         curves, parts = [], []
-        for part, page in enumerate(pages):
-            for curve in cv2.findContours(otsu_ink(page), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+        for part, mask in enumerate(masks):
+            for curve in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
                 if len(curve) >= _SHORTEST_CONTOUR:
                     curves.append(curve[:, 0])
                     parts.append(part)

@@ -17,6 +17,8 @@ SIZE_BONUS = 0.08  # for writing of the same size in pixels; scans at different 
 SIZE_SPREAD = 0.12  # of the logarithm of one writer's size
 SEPARATION_POWER = 0.25
 
+_HISTOGRAMS_IN_CACHE = 128
+
 
 class Backend(ABC):
     """Compares embeddings. A subclass gives `pair_scores`, and a writer then scores as their nearest document."""
@@ -69,10 +71,17 @@ class ChiSquare(Backend):
     """One less half the chi-square distance between histograms that sum to one: 1 if equal, 0 if disjoint."""
 
     def pair_scores(self, first: Embeddings, second: Embeddings) -> np.ndarray:
-        # 1 - sum((a - b)^2 / (a + b)) / 2 is the sum of the cells' harmonic means.
-        with np.errstate(divide="ignore"):
-            inverse_first, inverse_second = 1 / first.vectors.astype(np.float32), 1 / second.vectors.astype(np.float32)
-        return np.array([(2 / (row + inverse_second)).sum(1) for row in inverse_first])
+        # 1 - sum((a - b)^2 / (a + b)) / 2 is the sum of the cells' harmonic means, which is 0 where either is empty.
+        scores = np.empty((len(first), len(second)), np.float32)
+        for columns in blocks(len(second), _HISTOGRAMS_IN_CACHE):
+            with np.errstate(divide="ignore"):
+                inverses = 1 / np.ascontiguousarray(second.vectors[columns].T, np.float32)
+            for row, histogram in enumerate(first.vectors.astype(np.float32, copy=False)):
+                filled = np.flatnonzero(histogram > 0)
+                sums = inverses[filled]
+                sums += 1 / histogram[filled, None]
+                scores[row, columns] = 2 * np.reciprocal(sums, out=sums).sum(0)
+        return scores
 
 
 class Cosine(Backend):

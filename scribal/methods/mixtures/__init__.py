@@ -1,0 +1,1 @@
+"""Pen systems built on a Gaussian mixture that models everyone's writing."""
