@@ -67,13 +67,18 @@ class Run:
         return {(row, writer): float(value) for row, writer, value in zip(rows, writers, values, strict=True)}
 
 
-def comparison(folders: Sequence[Path], metrics: Sequence[str] = ()) -> ResultsTable:
-    """Runs that differ only in their seeds make one row."""
-    by_setting = defaultdict(list)
+def by_setting(folders: Sequence[Path]) -> list[list[Run]]:
+    """The runs, in groups that differ only in their seeds."""
+    groups = defaultdict(list)
     for folder in dict.fromkeys(folder.expanduser().resolve() for folder in folders):
         run = Run.read(folder)
-        by_setting[json.dumps(run.setting, sort_keys=True)].append(run)
-    groups = list(by_setting.values())
+        groups[json.dumps(run.setting, sort_keys=True)].append(run)
+    return list(groups.values())
+
+
+def comparison(folders: Sequence[Path], metrics: Sequence[str] = ()) -> ResultsTable:
+    """Runs that differ only in their seeds make one row."""
+    groups = by_setting(folders)
     available = {key for runs in groups for run in runs for key in run.metrics}
     if unknown := [key for key in metrics if key not in available]:
         raise ScribalError(f"None of these runs has the metric '{unknown[0]}'. {suggest(unknown[0], available)}")
@@ -82,7 +87,7 @@ def comparison(folders: Sequence[Path], metrics: Sequence[str] = ()) -> ResultsT
 
     header = ["run", "seeds", *metrics]
     rows: list[list[Cell]] = []
-    for runs, label in zip(groups, _labels([runs[0].setting for runs in groups]), strict=True):
+    for runs, label in zip(groups, labels_of([runs[0].setting for runs in groups]), strict=True):
         rows.append([label, len(runs), *(mean_of([run.metrics for run in runs], key) for key in metrics)])
     remarks = ["Rates are in %, as the mean and standard deviation over seeds."]
     if len(groups) > 1:
@@ -109,7 +114,7 @@ def mean_of(
     return Mean([factor * metrics[key] for metrics in runs if key in metrics], published)
 
 
-def _labels(settings: Sequence[dict[str, Any]]) -> list[str]:
+def labels_of(settings: Sequence[dict[str, Any]]) -> list[str]:
     """Each experiment's name, and the keys that tell it from the others."""
     labels = []
     for setting in settings:

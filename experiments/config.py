@@ -11,6 +11,7 @@ import yaml
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from experiments.finding import with_finding_key
 from experiments.schema import Config
 from experiments.schema.fitted import fitted_schema
 from scribal.errors import ScribalError, suggest
@@ -49,7 +50,14 @@ def load_config(name_or_yaml: str, overrides: Sequence[str] = (), inherited: Map
 
 def schema_of(name: str) -> type[Config]:
     entry = entry_for(name)
-    return resolve_name(entry.training.schema) if entry.training else fitted_schema(entry)
+    schema = resolve_name(entry.training.schema) if entry.training else fitted_schema(entry)
+    return with_finding_key(schema) if entry.kind == "page" else schema
+
+
+def has_key(experiment: str, override: str) -> bool:
+    """Whether the experiment takes this `key=value`."""
+    path = override_key(override)
+    return path.startswith("trainer.") or any(path == own for own, _, _ in keys_of(schema_of(experiment)()))
 
 
 def override_key(text: str) -> str:

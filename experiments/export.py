@@ -3,14 +3,14 @@
 import argparse
 import json
 import logging
+import os
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import torch
 from torch import Tensor, nn
 
@@ -27,6 +27,7 @@ from scribal.methods.sherlock.classifier import PageClassifier
 from scribal.methods.sherlock.encoder import PageEncoder
 from scribal.recognition.bundle import load_bundle
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads it on import, and else reports to its makers
 _TOLERANCE = 1e-3  # of an output's largest value
 _TRACED_BATCH, _CHECKED_BATCH = 3, 5  # they differ, which shows that the batch size is free
 
@@ -94,8 +95,7 @@ def export_onnx(model: Method, path: Path) -> float:
     program.model.metadata_props["scribal_spec"] = json.dumps(asdict(model.spec))
     content = program.model_proto.SerializeToString()
 
-    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
-    outputs = session.run(None, {name: tensor.numpy() for name, tensor in checked.inputs.items()})
+    outputs = run_onnx(content, checked.inputs)
     difference = max(
         float(np.abs(output - wanted.numpy()).max() / wanted.abs().max().clamp_min(1e-6))
         for output, wanted in zip(outputs, expected, strict=True)
@@ -110,6 +110,13 @@ def export_onnx(model: Method, path: Path) -> float:
     return difference
 
 
+def run_onnx(content: bytes, inputs: Mapping[str, Tensor]) -> list[np.ndarray]:
+    import onnxruntime  # only now, with its telemetry off
+
+    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
+    return session.run(None, {name: tensor.numpy() for name, tensor in inputs.items()})
+
+
 def main(arguments: Sequence[str]) -> None:
     parser = argparse.ArgumentParser("python -m experiments.export", description=__doc__)
     parser.add_argument("source", type=Path, metavar="RUN_OR_BUNDLE")
@@ -117,7 +124,6 @@ def main(arguments: Sequence[str]) -> None:
     options = parser.parse_args(arguments)
     if options.output.suffix.lower() != ".onnx":
         raise ScribalError(f"The output {options.output} must end in .onnx.")
-    onnxruntime.disable_telemetry_events()
     difference = export_onnx(load_bundle(options.source).model, options.output)
     print(f"Wrote {options.output}. ONNX Runtime agrees with PyTorch to {difference:.1e}.")
 

@@ -33,8 +33,9 @@ _INCIDENTAL = (
     "trainer.enable_progress_bar",
     "trainer.log_every_n_steps",
     "trainer.logger",
+    "model.find_handwriting",
 )
-_DECISIVE_IF_SET = ("run.keep_best", "run.patience")
+_DECISIVE_IF_SET = ("run.keep_best", "run.patience", "model.find_handwriting")
 _GRADIENT_KEYS = ("trainer.", "optimizer.", "data.batch_size")
 
 
@@ -68,6 +69,7 @@ def code_digest() -> str:
     return digest(*(path.read_bytes() for name in _PACKAGES for path in sorted((_SOURCE / name).rglob("*.py"))))
 
 
+@cache
 def _version(package: str) -> str | None:
     try:
         return metadata.version(package)
@@ -75,6 +77,7 @@ def _version(package: str) -> str | None:
         return None
 
 
+@cache
 def _commit() -> str | None:
     """Of the checkout, or the one that pip installed from. A wheel has only its version."""
     if (_SOURCE / ".git").exists() and shutil.which("git"):

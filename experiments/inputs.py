@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from experiments.finding import finder_of
 from experiments.schema import Config
 from experiments.schema.common import Corruption
 from scribal.corpora.checks import SCORED, without_copies, without_seen, without_unanswerable
@@ -22,6 +23,7 @@ class Inputs:
     corpus: Corpus
     pretrained: Bundle | None
     trained_on: frozenset[str]  # the contents of the training files, before any splicing or damage
+    finder: int = 0  # `Method.finder` of the model to be made
 
 
 def load_inputs(config: Config, scored: Bundle | None = None, first_format: bool = False) -> Inputs:
@@ -52,7 +54,7 @@ def load_inputs(config: Config, scored: Bundle | None = None, first_format: bool
     trained_on |= stored.trained_on if stored else frozenset()
     if isinstance(config.data, Corruption):
         corpus = _corrupted(corpus, config, config.data)
-    return Inputs(corpus, stored, trained_on)
+    return Inputs(corpus, stored, trained_on, finder_of(config, stored.model if stored else None))
 
 
 def _pretrained(config: Config) -> Bundle | None:

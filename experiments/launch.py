@@ -6,10 +6,11 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from experiments.config import to_yaml
+from experiments.finding import learnt_from, model_keys
 from experiments.first_format import first_format_run
 from experiments.folder import RunFolder, read_json
 from experiments.identity import code_digest, identity_of, software
@@ -25,7 +26,6 @@ from scribal.errors import ScribalError
 from scribal.methods.base import Method
 from scribal.methods.registry import entry_for
 from scribal.recognition.bundle import WEIGHTS, load_bundle, save_bundle
-from scribal.reports.tsne import tsne_figure
 
 # `experiments.training` is imported only where a method takes gradient steps: Lightning takes seconds to load.
 
@@ -80,8 +80,6 @@ def score_and_report(method: Method, inputs: Inputs, folder: RunFolder, tracker:
     """`training` is what was measured while the model was made."""
     outcome = evaluate(method, inputs.corpus, folder.config)
     outcome.add(training)
-    if not any(figure.name == "tsne" for figure in outcome.figures):
-        outcome.figures.append(tsne_figure(method, inputs.corpus))
     tracker.record(outcome)
     folder.keep_earlier_results()
     folder.add_to_record(evaluation=folder.evaluation_keys(), training=training_record(training), **software())
@@ -125,8 +123,10 @@ def _train(
 ) -> tuple[Method, Outcome] | None:
     from experiments.training import train
 
-    if (trained := train(folder.config, inputs, folder, tracker, claim_folder)) is None:
+    seen = replace(inputs, corpus=learnt_from(inputs.corpus, folder.config, inputs.finder))
+    if (trained := train(folder.config, seen, folder, tracker, claim_folder)) is None:
         return None
+    trained.method.finder = inputs.finder
     exported = on_device(_exported(trained.method, inputs.trained_on, folder, trained.outcome), folder.config)
     trained.outcome.add(trained.assess(exported))
     return exported, trained.outcome
@@ -134,14 +134,18 @@ def _train(
 
 def _fit(inputs: Inputs, folder: RunFolder, _: Tracker, claim_folder: Callable[[], None]) -> tuple[Method, Outcome]:
     claim_folder()
-    method, start = entry_for(folder.config.experiment).load()(**asdict(folder.config.model)), time.perf_counter()
-    if not method.needs_fitting:
-        return _exported(method, frozenset(), folder, outcome := Outcome()), outcome
-    if not (training := inputs.corpus.split("train")):
-        raise ScribalError(f"{method.name} is fitted on the train split, which is empty. Give data that has one.")
-    method.fit(replace(inputs.corpus, samples=training))
-    outcome = Outcome({"train/seconds": time.perf_counter() - start})
-    return _exported(method, inputs.trained_on, folder, outcome), outcome
+    config, outcome, trained_on = folder.config, Outcome(), frozenset[str]()
+    method = entry_for(config.experiment).load()(**model_keys(config))
+    if method.needs_fitting:
+        if not (training := inputs.corpus.split("train")):
+            raise ScribalError(f"{method.name} is fitted on the train split, which is empty. Give data that has one.")
+        start, cpu_start = time.perf_counter(), time.process_time()
+        method.fit(learnt_from(replace(inputs.corpus, samples=training), config, inputs.finder))
+        outcome.metrics["train/seconds"] = time.perf_counter() - start
+        outcome.metrics["train/cpu_seconds"] = time.process_time() - cpu_start
+        trained_on = inputs.trained_on
+    method.finder = inputs.finder  # only now, since the pages that it was fitted on were found already
+    return _exported(method, trained_on, folder, outcome), outcome
 
 
 def _exported(method: Method, trained_on: frozenset[str], folder: RunFolder, outcome: Outcome) -> Method:

@@ -7,6 +7,7 @@ from typing import Any, Generic
 from lightning import Callback
 
 from datamodules.seeded import SeededDataModule
+from experiments.finding import model_keys
 from experiments.inputs import Inputs
 from experiments.outcome import Outcome
 from experiments.schema import Config
@@ -26,4 +27,4 @@ class TrainingSetup(Generic[Model]):
 def module_arguments(config: Config, inputs: Inputs) -> dict[str, Any]:
     """The `model.*` and `optimizer.*` keys, which the LightningModules take under the same names."""
     pretrained = inputs.pretrained.model if inputs.pretrained else None
-    return asdict(config.model) | asdict(config.optimizer) | {"pretrained": pretrained}
+    return model_keys(config) | asdict(config.optimizer) | {"pretrained": pretrained}

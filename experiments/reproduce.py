@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from experiments.compare import mean_of
-from experiments.config import SHIPPED, keys_of, load_config, override_key, read_yaml, schema_of, to_yaml
+from experiments.config import SHIPPED, has_key, load_config, read_yaml, schema_of, to_yaml
 from experiments.folder import read_json
 from experiments.launch import execute_among_others
 from experiments.run import exit_code
@@ -40,23 +40,25 @@ class Runner:
         own_keys = [key for entry in (table, row, column) for key in entry.get("keys", "").split()]
         if any(key.startswith(("data.forgery=", "data.damage=")) for key in pretraining_keys):
             pretraining_keys.append(f"data.corruption_seed={seed}")  # both stages see the same spoilt pages
-        if row.get("scratch") or column.get("scratch"):
-            own_keys += [key for key in pretraining_keys if key.startswith("model.") and _has_key(experiment, key)]
+        pretraining = schema_of(experiment).pretraining
+        if row.get("scratch") or column.get("scratch") or not pretraining:
+            own_keys += [key for key in pretraining_keys if key.startswith("model.") and has_key(experiment, key)]
         else:
-            config = self._config(load_config(experiment).pretraining or "", [*shared, *pretraining_keys])
+            config = self._config(pretraining, [*shared, *pretraining_keys])
             config.evaluation.splits = []  # no table shows a pretraining's own figures
             if self.pretrain_data:
                 config.data.path, config.data.corpus, config.data.protocol = self.pretrain_data, None, None
             own_keys.append(f"model.pretrained={self._run(config) / 'model'}")
-        if _has_key(experiment, "data.corruption_seed"):
+        if has_key(experiment, "data.corruption_seed"):
             own_keys.append(f"data.corruption_seed={seed}")
         return self._run(self._config(experiment, [*shared, *own_keys]))
 
     def _config(self, experiment: str, table_keys: list[str]) -> Config:
         """A table's own keys must all exist."""
-        users_keys = [key for key in self.overrides if _has_key(experiment, key)]
+        users_keys = [key for key in self.overrides if has_key(experiment, key)]
         config = load_config(experiment, ["evaluation.stress_documents=0", *users_keys, *table_keys])
-        config.trainer["max_steps"] = max(1, round(config.trainer["max_steps"] * self.budget))
+        if config.trainer.get("max_steps"):  # a fitted method has none
+            config.trainer["max_steps"] = max(1, round(config.trainer["max_steps"] * self.budget))
         return config
 
     def _run(self, config: Config) -> Path:
@@ -68,7 +70,7 @@ class Runner:
 def main(arguments: Sequence[str]) -> None:
     plan = read_yaml(PLAN)
     options = _parse(arguments, plan)
-    base = load_config("posm_writer", [key for key in options.overrides if _has_key("posm_writer", key)])
+    base = load_config("posm_writer", [key for key in options.overrides if has_key("posm_writer", key)])
     if base.run.dir:
         raise ScribalError("There are many runs here, so run.dir cannot name them. Set run.root instead.")
     paths = base.data.paths()
@@ -105,13 +107,8 @@ def _parse(arguments: Sequence[str], plan: Entry) -> argparse.Namespace:
     if not 0 < options.budget < 1000 or options.seeds < 1:
         raise ScribalError("The budget must be above 0, and there must be at least one seed.")
     for key in options.overrides:  # a mistake is refused before any work
-        load_config(next((name for name in SHIPPED if _has_key(name, key)), "posm_writer"), [key])
+        load_config(next((name for name in SHIPPED if has_key(name, key)), "posm_writer"), [key])
     return options
-
-
-def _has_key(experiment: str, override: str) -> bool:
-    known = (path for path, _, _ in keys_of(schema_of(experiment)()))
-    return override.startswith("trainer.") or override_key(override) in known
 
 
 def _chosen(tables: dict[str, Entry], names: str | None, kind: str | None, layout: str) -> list[str]:

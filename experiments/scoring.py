@@ -19,6 +19,7 @@ from scribal.evaluation.protocol import Trial, one_stream, protocol_of, scored_s
 from scribal.evaluation.retrieval import ranking, search
 from scribal.methods.base import Method
 from scribal.reports.evaluation_figures import confusions_figure, det_figure
+from scribal.reports.tsne import tsne_figure
 from scribal.scoring.reranking import reranked
 
 Metrics = dict[str, float]
@@ -31,13 +32,15 @@ def evaluate(method: Method, corpus: Corpus, config: Config) -> Outcome:
         from experiments.reconstruction import reconstruction_outcome  # it needs torch, which others do without
 
         outcome.add(reconstruction_outcome(method, corpus, config))
-    outcome.add(score_held_out(method, corpus, config.evaluation, config.target() or "writer"))
+    trial = Trial(method, corpus, config.target() or "writer")
+    outcome.add(score_held_out(trial, config.evaluation))
+    outcome.figures.append(tsne_figure(method, corpus, described=trial.file_vectors()))
     return outcome
 
 
-def score_held_out(method: Method, corpus: Corpus, options: Evaluation, task: str = "writer") -> Outcome:
+def score_held_out(trial: Trial, options: Evaluation) -> Outcome:
     """Scores the splits of `options`. The stress table and the figures are of `test`, or else of `val`."""
-    trial, outcome = Trial(method, corpus, task), Outcome()
+    corpus, task, outcome = trial.corpus, trial.task, Outcome()
     wanted = [split for split in ("test", "val") if split in options.splits]
     splits: list[str] = [split for split in wanted if protocol_of(corpus, split, task)]
     scored = documents(sample for split in splits for sample in scored_samples(corpus, split, task))
@@ -46,9 +49,10 @@ def score_held_out(method: Method, corpus: Corpus, options: Evaluation, task: st
     if not splits:
         return outcome
 
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), time.process_time()
     files = sum(len(trial.held_out(split)["file"]) for split in splits)
     outcome.metrics["files_per_second"] = files / (time.perf_counter() - start)
+    outcome.metrics["files_per_cpu_second"] = files / max(time.process_time() - cpu_start, 1e-3)
     for split in splits:
         if task != "writer":
             outcome.add(_traits(trial, split))

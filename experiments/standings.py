@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from experiments.compare import Run, _labels
+from experiments.compare import Run, labels_of
 from experiments.config import read_yaml, without_paths
 from experiments.folder import read_json
 from experiments.tables import Cell, Mean, ResultsTable
@@ -50,7 +50,7 @@ def standings_of(folders: Sequence[Path], cpu_time: bool) -> list[Standing]:
             by_setting[json.dumps(run.setting, sort_keys=True)].append(run)
     groups = list(by_setting.values())
     standings = []
-    for seeds, label in zip(groups, _labels([seeds[0].setting for seeds in groups]), strict=True):
+    for seeds, label in zip(groups, labels_of([seeds[0].setting for seeds in groups]), strict=True):
         figures = [_accuracies(run.metrics, split) | _costs(run, cpu_time) for run in seeds]
         shared = set.intersection(*map(set, figures))
         standings.append(Standing(label, split, {key: statistics.mean(own[key] for own in figures) for key in shared}))

@@ -1,5 +1,6 @@
 """The fitting half of a run that takes gradient steps."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pkgutil import resolve_name
@@ -13,6 +14,7 @@ from callbacks.figures import PeriodicFigure, Publish
 from callbacks.health import Health
 from callbacks.history import History
 from callbacks.stop_and_save import StopAndSave
+from callbacks.tsne import TSNE
 from experiments.config import load_config
 from experiments.folder import RunFolder
 from experiments.inputs import Inputs
@@ -69,6 +71,7 @@ def train(
 ) -> Trained | None:
     """Every rank runs this, and only rank 0 gets a result. It calls `claim` before it writes to the folder."""
     seed_everything(config.seed, verbose=False)
+    cpu_start = time.process_time()
     history = History(show_progress=config.trainer.get("enable_progress_bar", True))
     health = Health()
     saver = StopAndSave(folder.checkpoint, config.run.checkpoint_every, health.check)
@@ -81,7 +84,7 @@ def train(
     setup = training_setup(config, inputs, publish)
     module = setup.module
     module.finishes_itself = False
-    figures = [callback for callback in setup.callbacks if isinstance(callback, PeriodicFigure)]
+    figures = [own for own in setup.callbacks if isinstance(own, PeriodicFigure) and not isinstance(own, TSNE)]
     watchers = [best] if config.run.keep_best or config.run.patience else []
     if watchers and not inputs.corpus.split("val"):
         raise ScribalError("run.keep_best and run.patience go by the val split, which is empty. Give data with one.")
@@ -105,10 +108,12 @@ def train(
         outcome.headlines.append(f"The model is that of step {best.best_step}, which did best on val.")
     module.to(trainer.strategy.root_device).eval()
     module.finish()
+    if not saver.resumed_from_step:  # with the preparing and fitting around the steps
+        outcome.metrics["train/cpu_seconds"] = time.process_time() - cpu_start
 
     def assess(exported: Method) -> Outcome:
         assessed = setup.assess(exported)
-        assessed.figures += [callback.draw(exported, inputs.corpus) for callback in figures]
+        assessed.figures += [callback.draw(exported, inputs.corpus) for callback in figures]  # evaluation adds t-SNE
         return assessed
 
     return Trained(module.model, outcome, assess)

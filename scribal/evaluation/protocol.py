@@ -98,6 +98,12 @@ class Trial:
         names = [name for name in ("train", "enroll", *SCORED) if name not in SCORED or name in scored]
         return Described.joined([self._described(name) for name in names if self._files(name)])
 
+    def file_vectors(self) -> dict[Sample, np.ndarray]:
+        """Of the single files that have been described so far."""
+        described = [*self._known.values(), *(levels["file"] for levels in self._levels.values())]
+        pairs = (pair for own in described for pair in zip(own.items, own.embeddings.vectors, strict=True))
+        return {item.files[0]: vector for item, vector in pairs if len(item.files) == 1}
+
     def _files(self, split: str) -> list[Files]:
         return [files for files in self.corpus.documents(split) if files[0].writer]
 

@@ -1,10 +1,12 @@
 """A t-SNE map of embeddings, coloured by writer. It names nobody."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from sklearn.manifold import TSNE
 
 from scribal.corpora.corpus import Corpus
-from scribal.corpora.manifest import grouped
+from scribal.corpora.manifest import Sample, grouped
 from scribal.evaluation.items import describe_documents
 from scribal.methods.base import Method
 from scribal.reports.figure import Figure, canvas, png
@@ -12,12 +14,19 @@ from scribal.reports.figure import Figure, canvas, png
 WRITERS, FILES_EACH = 10, 10
 
 
-def tsne_figure(model: Method, corpus: Corpus, name: str = "tsne") -> Figure:
-    """Files of the writers who have most, from `train` and `val`: choices made on this picture must not see `test`."""
+def tsne_figure(model: Method, corpus: Corpus, described: Mapping[Sample, np.ndarray] | None = None) -> Figure:
+    """Files of the writers who have most, from `train` and `val`: choices made on this picture must not see `test`.
+
+    Files whose vectors are among the `described` are not read again.
+    """
     writers = sorted(grouped(corpus.split("val") + corpus.split("train"), lambda s: s.writer).values(), key=len)
     shown = [files[: FILES_EACH * WRITERS // len(writers[-WRITERS:])] for files in writers[-WRITERS:]]
-    files = [[file] for own in shown for file in own] or [[file] for file in corpus.samples[:1]]
-    vectors = describe_documents(model, corpus, files, "t-SNE").vectors
+    files = [file for own in shown for file in own] or corpus.samples[:1]
+    by_file = dict(described or {})
+    if missing := [file for file in files if file not in by_file]:
+        new = describe_documents(model, corpus, [[file] for file in missing], "t-SNE")
+        by_file.update(zip(missing, new.vectors, strict=True))
+    vectors = np.stack([by_file[file] for file in files])
     colours = np.repeat(np.arange(len(shown)), [len(files) for files in shown])
     figure, (panel,) = canvas(1, 1, 6, 4)
     panel.set(xticks=[], yticks=[])
@@ -30,7 +39,7 @@ def tsne_figure(model: Method, corpus: Corpus, name: str = "tsne") -> Figure:
             if chosen.any():
                 panel.scatter(*places[chosen].T, c=colours[chosen], marker=marker, cmap="tab10", vmin=0, vmax=9, s=28)
     caption = "t-SNE of training and validation files, one colour a writer; a cross is a file marked as forged."
-    return Figure(name, caption, png(figure))
+    return Figure("tsne", caption, png(figure))
 
 
 def project(vectors: np.ndarray) -> np.ndarray | None:

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
+import onnx
 import pytest
 import torch
 
@@ -31,12 +31,13 @@ def test_onnx_runtime_gives_the_networks_outputs_for_any_batch(name):
     model = MODELS[name]().eval()
     save_bundle(Path("model"), model, {}, frozenset())
     export.main(["model", "out.onnx"])
-    session, signature = onnxruntime.InferenceSession("out.onnx"), export.signature_of(model, batch=1)
-    outputs = session.run(signature.outputs, {key: value.numpy() for key, value in signature.inputs.items()})
+    signature = export.signature_of(model, batch=1)
+    outputs = export.run_onnx(Path("out.onnx").read_bytes(), signature.inputs)
     with torch.no_grad():
         for output, expected in zip(outputs, signature.compute(*signature.inputs.values()), strict=True):
             np.testing.assert_allclose(output, expected, atol=1e-4)
-    assert json.loads(session.get_modelmeta().custom_metadata_map["scribal_spec"])["name"] == model.name
+    metadata = {entry.key: entry.value for entry in onnx.load("out.onnx").metadata_props}
+    assert json.loads(metadata["scribal_spec"])["name"] == model.name
     assert str(Path(export.__file__).parent).encode() not in Path("out.onnx").read_bytes()
 
 

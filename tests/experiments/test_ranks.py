@@ -13,6 +13,7 @@ from experiments.inputs import load_inputs
 from experiments.scoring import score_held_out
 from experiments.trainer import build_trainer
 from scribal.errors import ScribalError
+from scribal.evaluation.protocol import Trial
 from scribal.methods.sherlock.losses import barlow_twins, info_nce
 from scribal.recognition.bundle import load_bundle
 
@@ -28,7 +29,8 @@ def assert_ran_on(devices, nodes, name):
     identity = json.loads(Path("out/run.json").read_text())["identity"]
     assert (identity["trainer.devices"], identity.get("trainer.num_nodes", 1)) == (devices, nodes)
     config = load_config("out/config.yaml")
-    alone = score_held_out(load_bundle("out").model, load_inputs(config).corpus, config, in_depth=False).predictions
+    trial = Trial(load_bundle("out").model, load_inputs(config).corpus, config.target() or "writer")
+    alone = score_held_out(trial, config.evaluation).predictions
     rows = [(row["level"], row["id"], row["writer"], row["predicted"]) for row in predictions("out")]
     assert rows == [row[:4] for row in alone] and len({row[:2] for row in rows}) == len(rows) > 0
     assert metrics("out")["train/steps"] == 11 and config.experiment == name

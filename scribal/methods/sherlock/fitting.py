@@ -1,6 +1,7 @@
 """Everything in fine-tuning that comes before the first optimiser step. It reads training pages only."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -11,9 +12,9 @@ from scribal.corpora.corpus import Corpus, derived_arrays
 from scribal.corpora.document import Document, as_page
 from scribal.corpora.manifest import Sample, evenly
 from scribal.encoding.vectors import blocks
+from scribal.methods.sharing import shared_map
 from scribal.methods.sherlock.classifier import LinearHead, PageClassifier
 from scribal.pages.damage import damage
-from scribal.progress import progress
 
 Documents = Sequence[Sequence[Sample]]
 Frames = Callable[[Sample], np.ndarray]
@@ -32,13 +33,13 @@ def fit_heads(model: PageClassifier, corpus: Corpus, documents: Documents, label
     """Fit the pooling and whitening, and start each linear layer at its writers' means.
 
     Gives what the linear layers read, (documents, 1 + PARTS, both heads' dimensions): each document, then its parts.
+    Under DDP all ranks call it, and share the describing.
     """
     frames = derived_arrays(corpus, corpus.split("train"), model.encoder.frame, model.encoder.frame_variant)
     _fit_codebook(model, documents, frames)
     table = torch.empty(len(documents), 1 + PARTS, model.dimensions, device=model.device)
-    for row, files in enumerate(progress(documents, "Describing")):
-        local = torch.cat([model.encoder.frame_features(frames(file), model.patches) for file in files])
-        table[row, 1:] = torch.stack([model.sums(part) for part in local.tensor_split(PARTS)])
+    for row, part_sums in enumerate(shared_map(partial(_part_sums, model, frames), documents, "Describing")):
+        table[row, 1:] = part_sums
         table[row, 0] = table[row, 1:].sum(0)
 
     main_sums, plain_sums = model.split_heads(table)
@@ -62,6 +63,11 @@ def head_vectors(model: PageClassifier, document: Document) -> Tensor:
     return torch.cat([model.main.vectors(main_sums), model.plain.vectors(plain_sums)], 1)
 
 
+def _part_sums(model: PageClassifier, frames: Frames, files: Sequence[Sample]) -> Tensor:
+    local = torch.cat([model.encoder.frame_features(frames(file), model.patches) for file in files])
+    return torch.stack([model.sums(part) for part in local.tensor_split(PARTS)]).cpu()
+
+
 def _document_sums(model: PageClassifier, document: Document) -> Tensor:
     return model.sums(model.tensor(model.encoder.patch_features(document, model.patches).values))
 
@@ -69,19 +75,21 @@ def _document_sums(model: PageClassifier, document: Document) -> Tensor:
 def _fit_codebook(model: PageClassifier, documents: Documents, frames: Frames) -> None:
     files = evenly([file for files in documents for file in files], _CODEBOOK_FILES)
     each = _CODEBOOK_PATCHES // len(files)
-    sampled = [model.encoder.frame_features(frames(file), each) for file in progress(files, "Codebook")]
-    model.main.pooling.fit(torch.cat(sampled))
+    sampled = shared_map(lambda file: model.encoder.frame_features(frames(file), each).cpu(), files, "Codebook")
+    model.main.pooling.fit(torch.cat(list(sampled)).to(model.device))
 
 
 def _fit_main_whitening(model: PageClassifier, corpus: Corpus, documents: Documents, sums: Tensor) -> None:
     """It shrinks the directions in which parts of pages vary most, and those in which damage moves a page."""
-    pooling, rng = model.main.pooling, np.random.default_rng(0)
-    chosen = evenly(range(len(documents)), _DAMAGED_DOCUMENTS)
-    damaged_sums = []
-    for row in progress(chosen, "Damaging"):
+
+    def damaged_sums(row: int) -> Tensor:
+        rng = np.random.default_rng(row)
         pages = [damage(as_page(corpus.read(file)), _DAMAGED_SHARE, rng) for file in documents[row]]
-        damaged_sums.append(model.split_heads(_document_sums(model, Document(pages)))[0])
-    nuisance = _DAMAGE_WEIGHT * (pooling(torch.stack(damaged_sums)) - pooling(sums[chosen, 0]))
+        return model.split_heads(_document_sums(model, Document(pages)))[0].cpu()
+
+    pooling, chosen = model.main.pooling, evenly(range(len(documents)), _DAMAGED_DOCUMENTS)
+    damaged = torch.stack(list(shared_map(damaged_sums, chosen, "Damaging"))).to(model.device)
+    nuisance = _DAMAGE_WEIGHT * (pooling(damaged) - pooling(sums[chosen, 0]))
     parts = pooling(sums[evenly(range(len(sums)), _WHITENING_DOCUMENTS), 1:]).flatten(0, 1)
     model.main.whitening.fit(parts.mean(0), torch.cat([parts - parts.mean(0), nuisance]))
 
