@@ -136,9 +136,10 @@ class SherlockContrast(Objective[PageEncoder]):
         initial = energy_weights(energy)
         if torch.is_inference_mode_enabled() or initial.shape[1] < 2:  # no gradients to match by, or no halves
             return initial
-        with in_eval_mode(self.heads):  # else each pass would move BatchNorm's statistics, and wait for other GPUs
-            loss_with = partial(half_view_loss, self.heads, features.detach(), temperature=self.temperature)
-            return self.matching(initial, loss_with)
+        project = self.heads.frozen(features.dtype)  # else each pass would move BatchNorm, and wait for other GPUs
+        loss_with = partial(half_view_loss, project, features.detach(), temperature=self.temperature)
+        with torch.autocast(features.device.type, enabled=False):  # it would cast in the backward passes too
+            return self.matching(initial.float(), loss_with)
 
     def on_before_optimizer_step(self, optimizer: Any) -> None:
         operators_turn = self._operators_turn()

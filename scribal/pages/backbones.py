@@ -14,6 +14,7 @@ PAPER_BACKBONES = {
     "vit": "vit_small_patch16_224",
     "swin": "swin_tiny_patch4_window7_224",
 }
+_MOST_DENSE_PIXELS = 16
 
 
 def build_backbone(name: str, size: int, hub_weights: bool = False) -> tuple[nn.Module, int]:
@@ -50,12 +51,29 @@ class Conv4(nn.Module):
         super().__init__()
         self.blocks = nn.Sequential()
         for inputs, outputs, stride in ((16, 48, 1), (48, 96, 2), (96, 128, 2), (128, 128, 1)):
-            convolution = nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False)
+            convolution = SmallMapConv(inputs, outputs, 3, stride, padding=1, bias=False)
             self.blocks.extend([convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)])
 
     def forward(self, patches: Tensor) -> Tensor:
         maps = self.blocks(F.pixel_unshuffle(patches, 4).contiguous(memory_format=torch.channels_last))
         return (maps if maps.shape[-1] == 2 else F.adaptive_avg_pool2d(maps, 2)).permute(0, 2, 3, 1).flatten(1)
+
+
+class SmallMapConv(nn.Conv2d):
+    """A convolution that, in training on a CPU, treats a map of a few pixels as the input of one dense layer.
+
+    The result is the same. On such maps oneDNN's backward pass takes three times as long as a matrix product's.
+    """
+
+    def forward(self, maps: Tensor) -> Tensor:
+        rows, columns = maps.shape[-2:]
+        if rows * columns > _MOST_DENSE_PIXELS or not maps.is_cpu or not (self.training or torch.is_grad_enabled()):
+            return super().forward(maps)
+        pixels = torch.eye(rows * columns).view(-1, 1, rows, columns)
+        taps = F.unfold(pixels, self.kernel_size, padding=self.padding, stride=self.stride)  # type: ignore[arg-type]
+        matrix = torch.einsum("oit,ptq->qopi", self.weight.flatten(2), taps)  # from pixel p to pixel q
+        dense = F.linear(maps.permute(0, 2, 3, 1).flatten(1), matrix.flatten(2).flatten(0, 1))
+        return dense.view(len(maps), -(-rows // self.stride[0]), -1, self.out_channels).permute(0, 3, 1, 2)
 
 
 def _timm_model(name: str, shape: tuple[int, int], hub_weights: bool, **options: Any) -> nn.Module:

@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 from samples import page
 
 from scribal.methods.sherlock.augment import AUGMENTATIONS, augment
+from scribal.methods.sherlock.heads import Heads
 from scribal.methods.sherlock.losses import KeyQueue, barlow_twins, byol, info_nce
 from scribal.methods.sherlock.matching import AdaptiveMatching, energy_weights
+from scribal.pages.backbones import SmallMapConv
 from scribal.pages.ink import INK, ink_map
 from scribal.pages.patches import cut, framed, ink_points
 
@@ -67,3 +69,17 @@ def test_patches_are_centred_on_the_outline_even_at_the_pages_edge():
     assert len(centres) > 100 and centres.any((1, 2)).all() and not centres.all((1, 2)).any()
     blank = framed(np.zeros((5, 5), np.uint8), 32)
     assert cut(blank, ink_points(blank, 32), 32).shape == (1, 32, 32)
+
+
+@given(st.integers(1, 2), st.integers(1, 4), st.integers(1, 4))
+def test_a_small_map_is_convolved_as_pytorch_does_it(stride, rows, columns):
+    torch.manual_seed(0)
+    layer, maps = SmallMapConv(3, 5, 3, stride, padding=1, bias=False), torch.randn(2, 3, rows, columns)
+    torch.testing.assert_close(layer(maps), torch.nn.Conv2d.forward(layer, maps))
+
+
+def test_frozen_heads_are_the_heads_in_eval_mode():
+    torch.manual_seed(0)
+    heads, features = Heads(9), torch.randn(6, 4, 9)
+    heads(features)  # moves the statistics
+    torch.testing.assert_close(heads.frozen(torch.float32)(features.mean(1)), heads.eval()(features))

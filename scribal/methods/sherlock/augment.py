@@ -53,7 +53,8 @@ def _pen(bags: Tensor, strength: float) -> Tensor:
     """A broader or finer pen. Pages are most easily told apart by their pen, which a writer may change."""
     soft = _smoothed(bags, torch.ones_like(bags[:, :1, :1, :1]))
     edge = 0.45 - 0.3 * strength * _uniform(bags)  # the level of the blurred ink at which the new stroke ends
-    redrawn = (3 * (soft - edge) + 0.5).clamp(0, 1) * (soft > 0.02)
+    near_ink = soft > 0.02
+    redrawn = soft.sub_(edge - 1 / 6).mul_(3).clamp_(0, 1).mul_(near_ink)  # half dark at the edge
     return bags.lerp(redrawn, _uniform(bags, 0.5))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from scribal.methods.sherlock.losses import info_nce
 
@@ -42,16 +42,19 @@ class AdaptiveMatching:
         return _normalised((initial + _normalised(initial + gained)) * kept)
 
 
-def half_view_loss(heads: nn.Module, features: Tensor, weights: Tensor, temperature: float) -> Tensor:
+def half_view_loss(
+    project: Callable[[Tensor], Tensor], features: Tensor, weights: Tensor, temperature: float
+) -> Tensor:
     """What matching lowers: InfoNCE between the two halves of each view, among this rank's documents.
 
     `features` is (2 * documents, patches, features), first views and then second views, and `weights` is its first
     two axes. A view never meets its partner here. Weights tuned on the pairs that training then scores would find
     them even in pure noise, and leave the backbone little to learn.
     """
-    middle = features.shape[1] // 2
-    left = heads(features[:, :middle], _normalised(weights[:, :middle]))
-    right = heads(features[:, middle:], _normalised(weights[:, middle:]))
+    patches = features.shape[1]
+    is_left = torch.arange(patches, device=features.device) < patches // 2
+    by_half = _normalised(weights[:, None] * torch.stack([is_left, ~is_left]))
+    left, right = project(by_half.to(features.dtype) @ features).unbind(1)
     views = zip(left.chunk(2), right.chunk(2), strict=True)
     return torch.stack([info_nce(*halves, temperature, all_ranks=False) for halves in views]).mean()
 
