@@ -22,7 +22,8 @@ class History(Callback):
         self._show_progress, self._last_step, self._clock = show_progress, 0, 0.0
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
-        self._last_step, self._clock = trainer.global_step, time.perf_counter()
+        self._first_step = self._last_step = trainer.global_step
+        self._clock = time.perf_counter()
         self._bar = tqdm(
             desc="Training",
             total=trainer.estimated_stepping_batches,
@@ -40,6 +41,8 @@ class History(Callback):
         step = trainer.global_step
         if step == self._last_step:
             return
+        if self._last_step == self._first_step:
+            self._bar.unpause()  # the first step may compile kernels, which must not count in the estimate
         now = time.perf_counter()
         self.seconds += now - self._clock
         self._last_step, self._clock = step, now

@@ -108,7 +108,7 @@ class Objective(LightningModule, Generic[Model]):
         self._latest = {name: value.detach() for name, value in values.items()}
         if (self.global_step + 1) % self.trainer.log_every_n_steps == 0:  # type: ignore[attr-defined]
             self._log_latest()
-        else:  # callbacks may watch the loss at any step; the rest would only cost time
+        elif self._loss_is_watched():  # logging takes a twentieth of a small step
             self.log("train/loss", self._latest["loss"], prog_bar=self._shows_progress(), batch_size=1)
         return self._latest | {"loss": values["loss"]}
 
@@ -125,6 +125,10 @@ class Objective(LightningModule, Generic[Model]):
         for name, value in {**self._latest, "learning_rate": rate}.items():
             shown = name == "loss" and self._shows_progress()
             self.log(f"train/{name}", value, prog_bar=shown, batch_size=1, sync_dist=sync_dist)
+
+    def _loss_is_watched(self) -> bool:
+        callbacks = self.trainer.callbacks  # type: ignore[attr-defined]
+        return self._shows_progress() or any(getattr(own, "monitor", None) == "train/loss" for own in callbacks)
 
     def _shows_progress(self) -> bool:
         return self.trainer.progress_bar_callback is not None  # a value for the bar is read off the device at once

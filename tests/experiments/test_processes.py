@@ -53,7 +53,7 @@ def descendants(pid):
     return children + [descendant for child in children for descendant in descendants(child)]
 
 
-def test_the_cpu_kernel_compiles_for_a_generic_processor(tmp_path):
+def test_the_cpu_kernel_compiles_for_a_generic_processor_and_says_so_once(tmp_path):
     script = """
 import torch
 from scribal.methods.posm.blstm import ReluBLSTM, step_loop
@@ -63,7 +63,8 @@ with torch.no_grad():
     torch.testing.assert_close(layer(x), step_loop(x, *layer.parameters()), atol=1e-4, rtol=0)
 print("equal")
 """
-    assert "equal" in python("-c", script, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path))
+    first, second = (python("-c", script, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
+    assert "Compiling" in first and "equal" in first and second == "equal\n"
 
 
 def test_two_runs_build_one_cache_at_once(tmp_path):

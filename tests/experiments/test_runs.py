@@ -9,14 +9,16 @@ import torch
 from samples import metrics, predictions, run, write, writer_folders
 
 from callbacks.history import History
-from experiments.config import SHIPPED
 from lightning_modules.base import Objective
 from scribal.errors import ScribalError
 from scribal.recognition.bundle import load_bundle
 
+QUICK = ("posm_pretrain", "posm_writer", "posm_gender")
+SLOW = ("posm_handedness", "sherlock_pretrain", "sherlock_finetune", "pen_embedding", "page_embedding")
 
-@pytest.mark.parametrize("name", SHIPPED)
-def test_every_shipped_experiment_runs_to_a_report(name):
+
+@pytest.mark.parametrize("name", [*QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in SLOW)])
+def test_the_papers_and_our_experiments_run_to_a_report(name):
     folder = run(name)
     left = {path.name for path in folder.rglob("*")}
     assert {"config.yaml", "last.ckpt", "tsne.png", "spec.json", "weights.safetensors"} <= left

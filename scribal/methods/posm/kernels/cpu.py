@@ -1,5 +1,6 @@
 """The CPU kernel as a differentiable torch function. It pads, allocates and launches; `tiles` computes."""
 
+import sys
 import threading
 from functools import lru_cache
 from typing import Any
@@ -7,13 +8,30 @@ from typing import Any
 import numba
 import numpy as np
 import torch
+from numba.core import event
 from torch import Tensor
 from torch.nn import functional as F
+from tqdm import tqdm
 
 from scribal.methods.posm.kernels import tiles
 from scribal.methods.posm.kernels.products import FAST_PAIRS, ROWS
 from scribal.methods.posm.kernels.simd import LANES
 from scribal.methods.posm.kernels.tiles import BLOCK, TILE
+
+
+class _CompilingNotice(event.Listener):
+    """Numba compiles a kernel only if its cache has none, and is silent meanwhile."""
+
+    def on_start(self, event: Any) -> None:
+        if (kernel := event.data["dispatcher"]) in (tiles.forward, tiles.backward):
+            notice = f"Compiling the BLSTM's {kernel.__name__} kernel. This takes about half a minute, and only once."
+            tqdm.write(notice, sys.stderr)
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilingNotice())
 
 
 def blstm(x: Tensor, input_weights: Tensor, state_weights: Tensor, bias: Tensor, tanh: bool = False) -> Tensor:
@@ -81,10 +99,14 @@ class _PaddedBLSTM(torch.autograd.Function):
         return *gradients, None, None, None
 
 
-def _paired(weights: Tensor) -> Tensor:
+def _paired(weights: Tensor) -> np.ndarray:
     """`products.paired_rows` for both directions."""
-    blocks = F.pad(weights.bfloat16(), (0, 0, 0, -weights.shape[1] % (2 * LANES))).unflatten(1, (-1, 2, LANES))
-    return torch.stack(blocks.unbind(2), -1).view(torch.float32).view(2, -1, weights.shape[2])
+    if spare := -weights.shape[1] % (2 * LANES):
+        weights = F.pad(weights, (0, 0, 0, spare))
+    bits = weights.to(torch.bfloat16, memory_format=torch.contiguous_format).view(torch.uint16).numpy()
+    blocks = bits.reshape(2, -1, 2, LANES, bits.shape[2]).astype(np.uint32)
+    pairs = blocks[:, :, 0] | blocks[:, :, 1] << 16
+    return pairs.view(np.float32).reshape(2, -1, bits.shape[2])
 
 
 def _scratch(workers: int, *shapes: tuple[int, int]) -> list[np.ndarray]:
