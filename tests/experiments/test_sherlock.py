@@ -8,6 +8,7 @@ import pytest
 import torch
 from lightning import Callback
 from samples import metrics, page, quick_keys, run, write, writer_folders
+from scipy.spatial.distance import cosine
 
 from callbacks.ema import EMA
 from experiments.config import load_config
@@ -17,6 +18,7 @@ from experiments.trainer import build_trainer
 from lightning_modules import SherlockContrast
 from scribal.corpora.document import Document
 from scribal.errors import ScribalError
+from scribal.methods.base import FINDER
 from scribal.methods.sherlock.encoder import PageEncoder
 from scribal.methods.sherlock.losses import info_nce
 from scribal.methods.sherlock.presets import BACKBONES, OBJECTIVES
@@ -223,3 +225,19 @@ def test_a_spliced_damaged_and_forged_corpus_runs():
     keys = ["data.fha=splice", "data.damage=0.1", "data.forgery=0.2", "model.pooling=mean", "model.whitening=false"]
     report = (run("sherlock_finetune", "data.path=w", *keys) / "report.html").read_text()
     assert all(phrase in report for phrase in ("were spliced", "damaged on purpose", "similar hand&#39;s (2)"))
+
+
+@pytest.mark.parametrize("name", ["hinge", pytest.param("sherlock_finetune", marks=pytest.mark.slow)])
+def test_a_model_that_finds_the_handwriting_keeps_doing_so(name):
+    writer_folders("w", "page", writers="ab", sheets=2)
+    keys = ["data.path=w", "evaluation.splits=[]"]
+    plain, finding = (load_bundle(run(name, *keys, f"model.find_handwriting={own}")).model for own in ("null", True))
+    assert (plain.finder, finding.finder) == (0, FINDER)
+    sheet = page(0, lines=4)
+    upright, turned = finding.embed([[sheet], [np.rot90(sheet)]])
+    assert cosine(upright, turned) < cosine(*plain.embed([[sheet], [np.rot90(sheet)]])) / 2
+
+
+def test_the_default_method_cannot_be_told_not_to_find_the_handwriting():
+    with pytest.raises(ScribalError, match="cannot be false"):
+        run("default_page", f"data.path={writer_folders('w', 'page', sheets=2)}", "model.find_handwriting=false")
