@@ -18,7 +18,7 @@ from scribal.errors import ScribalError
 from scribal.files import replacing
 from scribal.pages.scenes.scene import HAND
 from scribal.pages.segmentation.hands import HEIGHT_PER_SIZE, Piece
-from scribal.pages.segmentation.line_maps import NETWORK_FILE
+from scribal.pages.segmentation.line_maps import NETWORK_FILE, use_network
 from scribal.pages.segmentation.network import LineFinder
 from scribal.pages.segmentation.page_ink import page_ink
 from scribal.pages.segmentation.shapes import SHAPES_FILE, Whitening, outline_shapes
@@ -50,7 +50,7 @@ def export_network(network: LineFinder, path: Path) -> None:
 
 
 def fit_statistics(pages: list[OpenPage]) -> tuple[StyleModel, Whitening]:
-    """From the marked lines of pages in one hand. Line heights come from the installed network."""
+    """From the marked lines of pages in one hand."""
     hands, shapes = [], []
     for page in progress(pages, "Fitting", len(pages)):
         scene = page.scene()
@@ -74,6 +74,7 @@ def main(arguments: list[str] | None = None) -> None:
     pages = [page for page in open_pages(options.data) if not page.held_out and page.collection != "print-mixed"]
     if options.steps:
         export_network(train_network(options.data, options.steps, options.composed), options.out / NETWORK_FILE)
+        use_network(options.out / NETWORK_FILE)
     for name, fitted in zip((STYLES_FILE, SHAPES_FILE), fit_statistics(pages), strict=True):
         with replacing(options.out / name) as draft:
             np.savez(draft, **{key: array.astype(np.float32) for key, array in asdict(fitted).items()})

@@ -18,7 +18,7 @@ def stained(page: np.ndarray) -> np.ndarray:
     rng = np.random.default_rng(int(page.sum()))
     blots = np.logical_or(*damage_masks(tuple(side // 4 + 1 for side in page.shape), 0.5, rng)) * rng.uniform(0.3, 0.5)
     mottling = rng.uniform(0.75, 0.95, (6, 8))
-    return _on_paper(page, _stretched(1 - blots, page) * _stretched(mottling, page), rng)
+    return _in_light(page, _stretched(1 - blots, page) * _stretched(mottling, page), rng)
 
 
 def textured(page: np.ndarray) -> np.ndarray:
@@ -27,7 +27,15 @@ def textured(page: np.ndarray) -> np.ndarray:
     height, width = page.shape
     shapes = (height // 3 + 1, width // 12 + 1), (height // 12 + 1, width // 3 + 1)
     across, down = (_stretched(rng.standard_normal(shape, np.float32), page) for shape in shapes)
-    return _on_paper(page, 0.8 + 0.05 * (across + down), rng)
+    return _in_light(page, 0.8 + 0.05 * (across + down), rng)
+
+
+def on_paper(page: np.ndarray, paper: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Grey ink on any part of a picture of blank paper, which is mirrored until it is large enough."""
+    top, left = (int(rng.integers(side)) for side in paper.shape)
+    tiled = cv2.copyMakeBorder(paper, 0, len(page), 0, page.shape[1], cv2.BORDER_REFLECT)
+    grey = cv2.GaussianBlur(Scene(page).faded(0.7).image, (0, 0), 0.6)
+    return cv2.multiply(grey, tiled[top : top + len(page), left : left + page.shape[1]], scale=1 / 255)
 
 
 def skewed(page: np.ndarray, degrees: float) -> np.ndarray:
@@ -102,6 +110,6 @@ def _stretched(field: np.ndarray, page: np.ndarray) -> np.ndarray:
     return cv2.resize(field.astype(np.float32), page.shape[::-1])
 
 
-def _on_paper(page: np.ndarray, light: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _in_light(page: np.ndarray, light: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     grain = 5 * rng.standard_normal(page.shape, np.float32)
     return ((50 + np.float32(0.8) * page) * light + grain).clip(0, 255).astype(np.uint8)

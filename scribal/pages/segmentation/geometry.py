@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+_BARELY_SMALLER = 0.7  # above this scale no stroke is skipped, and averaging areas would only take longer
+
 
 @dataclass(frozen=True)
 class Framed:
@@ -20,7 +22,8 @@ class Framed:
         height, width = (max(1, round(side * scale)) for side in image.shape)
         if (height, width) != image.shape:
             matrix = scaling(width / image.shape[1], height / image.shape[0]) @ matrix
-            image = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+            mode = cv2.INTER_CUBIC if scale > 1 else cv2.INTER_LINEAR if scale > _BARELY_SMALLER else cv2.INTER_AREA
+            image = cv2.resize(image, (width, height), interpolation=mode)
         return Framed(image, matrix @ self.frame)
 
     def cropped(self, low: np.ndarray, high: np.ndarray) -> "Framed":

@@ -17,6 +17,7 @@ from scribal.pages.segmentation.contrast import (
     HEIGHT,
     STRIDE,
     USUAL_HEIGHT,
+    contrast,
     network_input,
 )
 from scribal.pages.segmentation.geometry import Framed, scaling, shift, weighted_median
@@ -25,6 +26,10 @@ WEIGHTS = Path(__file__).with_name("weights")
 NETWORK_FILE = "line_finder.onnx"
 _FIRST_PIXELS, _MOST_PIXELS = 700_000, 4_000_000  # the first is A4 at 85 dpi
 _GOOD_HEIGHTS = 11, 34  # pixels; outside these, the page is looked at again
+_GLANCE = 192  # pixels of the network's input, each way
+_LEAST_GLANCED = 8  # line heights
+_LEAST_ZOOM = 0.65  # so that a small note beside large writing is still seen
+_PLAINLY_WRITTEN = 0.95  # neater letters need all their detail to be told from print
 _MARGIN = 16  # pixels of blank paper around the marks
 _threads = threading.local()  # a network of OpenCV's holds its own scratch space
 
@@ -40,6 +45,7 @@ class LineMaps:
     direction: np.ndarray  # complex: along the upright line; shorter the less sure
     axis: np.ndarray  # complex: at twice that angle
     height: np.ndarray  # of the line, in cells
+    paper: np.ndarray  # the page's own tone between the marks
 
     @cached_property
     def written_length(self) -> float:
@@ -67,6 +73,7 @@ def line_maps(page: Framed) -> LineMaps:
     scale = min(1, np.sqrt(_FIRST_PIXELS / area))
     if area < 3 * _FIRST_PIXELS:  # it may be a line or a word, which its strokes give away
         scale = min(scale, 2 / (stroke_width(page.image) or 1))
+    scale = min(scale * _zoom(page, scale), largest)
     maps = _look(page, scale)
     if np.isnan(maps.usual_height()):
         for other in (0.4 * scale, min(2.2 * scale, 1, largest)):
@@ -82,23 +89,50 @@ def line_maps(page: Framed) -> LineMaps:
     return maps
 
 
+def use_network(path: Path) -> None:
+    """In this thread, from here on."""
+    _threads.network = cv2.dnn.readNetFromONNX(np.fromfile(path, np.uint8))
+
+
+def _zoom(page: Framed, scale: float) -> float:
+    """What a glance at the busiest part of a large page says its scale should be multiplied by."""
+    if page.image.size * scale**2 < 5 * _GLANCE**2:
+        return 1
+    step = max(1, round(STRIDE / scale))
+    thumbnail = np.ascontiguousarray(page.image[::step, ::step])
+    marks = (contrast(thumbnail, 5) > 25).astype(np.float32)
+    busyness = cv2.boxFilter(marks, -1, (_GLANCE // STRIDE,) * 2, borderType=cv2.BORDER_CONSTANT)
+    middle = step * np.array(cv2.minMaxLoc(busyness)[3])
+    glance = _look(page.cropped(middle - _GLANCE / 2 / scale, middle + _GLANCE / 2 / scale), scale)
+    if glance.written_length < max(_LEAST_GLANCED, glance.printed_length):
+        return 1
+    height = glance.usual_height()
+    if height < _GOOD_HEIGHTS[0]:
+        return USUAL_HEIGHT / height
+    is_plain = np.median(glance.handwritten[glance.core > 0.5]) > _PLAINLY_WRITTEN
+    return float(np.clip(USUAL_HEIGHT / height, _LEAST_ZOOM, 1)) if is_plain else 1
+
+
 def _look(page: Framed, scale: float) -> LineMaps:
     small = page.resized(scale)
     marks = network_input(small.image)
     left, top, width, height = cv2.boundingRect((marks > 0.15).view(np.uint8))
     padding = [(_MARGIN, _MARGIN + -(side + 2 * _MARGIN) % 32) for side in (height, width)]
     if not hasattr(_threads, "network"):
-        _threads.network = cv2.dnn.readNetFromONNX(np.fromfile(WEIGHTS / NETWORK_FILE, np.uint8))
+        use_network(WEIGHTS / NETWORK_FILE)
     _threads.network.setInput(np.pad(marks[top : top + height, left : left + width], padding)[None, None])
     maps = _threads.network.forward()[0]
     odds = np.exp(maps[CLASSES] - maps[CLASSES].max(0))
     _, handwritten, printed = odds / odds.sum(0)
+    frame = scaling(1 / STRIDE, 1 / STRIDE) @ shift(_MARGIN - left, _MARGIN - top) @ small.frame
+    paper = Framed(cv2.dilate(small.image, np.ones((5, 5), np.uint8)), small.frame)
     return LineMaps(
-        frame=scaling(1 / STRIDE, 1 / STRIDE) @ shift(_MARGIN - left, _MARGIN - top) @ small.frame,
+        frame=frame,
         handwritten=handwritten,
         printed=printed,
         core=0.5 + 0.5 * np.tanh(maps[CORE] / 2),
         direction=maps[DIRECTION][0] + 1j * maps[DIRECTION][1],
         axis=maps[AXIS][0] + 1j * maps[AXIS][1],
         height=np.exp(maps[HEIGHT].clip(-2, 2)) * (USUAL_HEIGHT / STRIDE),
+        paper=paper.seen_in(frame, printed.shape),
     )

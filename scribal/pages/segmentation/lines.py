@@ -1,6 +1,7 @@
 """A found line of handwriting: its outline in the source, and what sorts it into a hand."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,19 +17,28 @@ class Line:
     part: int
     block: BlockInk
     label: int  # in the block's `owners`
-    level_outline: np.ndarray  # (n, 2) in the block's pixels
-    level_baseline: np.ndarray  # (2, 2)
+    points: np.ndarray  # (n, 2) on the outline of its ink, in the block's pixels
     amount: float  # short words
     style: np.ndarray
 
-    @property
+    @cached_property
     def polygon(self) -> np.ndarray:
-        """(n, 2) x and y in the source's pixels."""
-        return self.block.ink.in_source(self.level_outline)
+        """(n, 2) x and y in the source's pixels: along the top and bottom of the ink, in steps of the line's height."""
+        x, y = self.points[self.points[:, 0].argsort()].T
+        starts = np.unique(x // self.height, return_index=True)[1]
+        sides = np.column_stack([x[starts] - 1, np.maximum.reduceat(x, starts) + 2]).ravel()
+        sides = np.maximum.accumulate(sides)
+        top = np.column_stack([sides, np.minimum.reduceat(y, starts).repeat(2) - 1])
+        bottom = np.column_stack([sides, np.maximum.reduceat(y, starts).repeat(2) + 2])
+        return self.block.ink.in_source(np.concatenate([top, bottom[::-1]]))
 
     @property
     def baseline(self) -> np.ndarray:
-        return self.block.ink.in_source(self.level_baseline)
+        """(2, 2): its ends in the source's pixels."""
+        x, y = self.points.T
+        ends = np.array([x.min(), x.max()])
+        middle = np.polyval(np.polyfit(x, y, deg=int(np.ptp(x) > 4 * self.height)), ends)
+        return self.block.ink.in_source(np.column_stack([ends, middle + self.height / 4]))
 
     @property
     def box(self) -> list[int]:
@@ -50,27 +60,13 @@ def lines_of(block: BlockInk, part: int) -> list[Line]:
     lines = []
     for index, points in enumerate(samples.by_line(samples.points)):
         if samples.amounts[index] >= _LEAST_AMOUNT and len(points):
-            outline, baseline = _outlined(points, block.heights[index])
-            lines.append(Line(part, block, index + 1, outline, baseline, float(samples.amounts[index]), styles[index]))
+            lines.append(Line(part, block, index + 1, points, float(samples.amounts[index]), styles[index]))
     return lines
 
 
 def adjoining(lines: list[Line]) -> np.ndarray:
     """(lines, lines) bool: which are next to each other in one block."""
-    low = np.array([line.level_outline.min(0) - _ADJOINING * line.height / 2 for line in lines])
-    high = np.array([line.level_outline.max(0) + _ADJOINING * line.height / 2 for line in lines])
+    low = np.array([line.points.min(0) - _ADJOINING * line.height / 2 for line in lines])
+    high = np.array([line.points.max(0) + _ADJOINING * line.height / 2 for line in lines])
     blocks = np.array([id(line.block) for line in lines])
     return ((low[:, None] < high) & (high[:, None] > low)).all(2) & (blocks[:, None] == blocks)
-
-
-def _outlined(points: np.ndarray, height: float) -> tuple[np.ndarray, np.ndarray]:
-    """A polygon along the top and bottom of level ink, in steps of the line's height, and a straight baseline."""
-    x, y = points[points[:, 0].argsort()].T
-    starts = np.unique(x // height, return_index=True)[1]
-    sides = np.column_stack([x[starts] - 1, np.maximum.reduceat(x, starts) + 2]).ravel()
-    top = np.column_stack([sides, np.minimum.reduceat(y, starts).repeat(2) - 1])
-    bottom = np.column_stack([sides, np.maximum.reduceat(y, starts).repeat(2) + 2])
-    top[:, 0] = bottom[:, 0] = np.maximum.accumulate(sides)
-    ends = np.array([x[0], x[-1]])
-    middle = np.polyval(np.polyfit(x, y, deg=int(x[-1] - x[0] > 4 * height)), ends)
-    return np.concatenate([top, bottom[::-1]]).astype(float), np.column_stack([ends, middle + height / 4])

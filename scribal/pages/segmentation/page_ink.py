@@ -69,6 +69,9 @@ def _size(page: np.ndarray) -> tuple[int, int]:
 
 def _with_dark_ink(sheet: Framed) -> tuple[Framed, LineMaps]:
     """A pattern around the paper can pass for a negative's light marks, so the network has the last word."""
+    darkest, usual, lightest = np.percentile(sheet.image[::16, ::16], [0.5, 40, 99.5])
+    if usual > 128 and usual - darkest > 4 * (lightest - usual):  # plainly dark marks on light paper
+        return sheet, line_maps(sheet)
     darkened = Framed(with_dark_ink(sheet.image), sheet.frame)
     maps = line_maps(darkened)
     if darkened.image is not sheet.image:

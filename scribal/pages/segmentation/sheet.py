@@ -20,6 +20,8 @@ def flattened(page: Framed) -> Framed:
     if min(page.image.shape) < _SEARCH_SIDE:
         return page
     small = Framed(page.image).resized(_SEARCH_SIDE / max(page.image.shape))
+    if _is_paper_all_round(small.image):
+        return page
     outline = find_sheet(small.image)
     if outline is None:
         return page
@@ -42,6 +44,12 @@ def find_sheet(picture: np.ndarray) -> np.ndarray | None:
             if support > best_support:
                 best, best_support = outline, support
     return best
+
+
+def _is_paper_all_round(picture: np.ndarray) -> bool:
+    """A quick test that spares most scans the search."""
+    rim = np.concatenate([picture[3], picture[-4], picture[:, 3], picture[:, -4]])
+    return bool(np.mean(np.abs(rim - np.percentile(picture[::4, ::4], 75)) < _LEAST_STEP) > 0.8)
 
 
 def _plain_regions(tones: np.ndarray) -> Iterator[np.ndarray]:

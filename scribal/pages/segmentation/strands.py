@@ -11,6 +11,8 @@ from scribal.pages.segmentation.line_maps import LineMaps
 
 _CORE = 0.45  # the least probability
 _SURE = 0.6  # a page has handwriting only if some strand is this likely to be it
+_BEYOND_DOUBT = 0.92
+_EDGE_STEP = 0.06  # of the lighter side's tone
 _SHORTEST = 0.8  # heights
 
 
@@ -41,6 +43,7 @@ def found_strands(maps: LineMaps) -> tuple[list[Strand], np.ndarray]:
     count, labels = cv2.connectedComponents(written.view(np.uint8), connectivity=4)
     strands = [_strand(cells, maps) for cells in _cells_by_label(labels, count)]
     strands = [strand for strand in strands if strand.length > _SHORTEST and strand.certainty > 0.5]
+    strands = [strand for strand in strands if not _is_edge(strand, maps)]
     if not any(strand.certainty > _SURE for strand in strands):
         strands = []
     return strands, core & ~written & (maps.printed > 0.5)
@@ -52,6 +55,18 @@ def given_strands(outlines: Sequence[np.ndarray], maps: LineMaps) -> list[Strand
     for label, outline in enumerate(outlines, 1):
         cv2.fillPoly(labels, [np.rint(mapped(outline, maps.frame)).astype(np.int32)], (label,))
     return [_strand(cells, maps) for cells in _cells_by_label(labels, len(outlines) + 1) if len(cells)]
+
+
+def _is_edge(strand: Strand, maps: LineMaps) -> bool:
+    """A torn or perforated edge can pass for a scrawl, but writing has the same paper on both sides."""
+    if strand.certainty > _BEYOND_DOUBT:
+        return False
+    angle = np.angle(strand.slope()) / 2
+    across = (0.7 * strand.height + 1) * np.array([-np.sin(angle), np.cos(angle)])
+    last = np.array(maps.paper.shape[::-1]) - 1
+    places = np.rint([strand.cells + across, strand.cells - across]).astype(int).clip(0, last)
+    below, above = maps.paper[places[..., 1], places[..., 0]].astype(float)
+    return bool(abs(np.median((below - above) / np.maximum(below, above).clip(1))) > _EDGE_STEP)
 
 
 def _mostly_handwritten(maps: LineMaps, core: np.ndarray) -> np.ndarray:

@@ -1,0 +1,32 @@
+"""How well handwriting is found on real pages. DATA holds the corpora, in the folders that docs/pages.md names."""
+
+import argparse
+from pathlib import Path
+
+from benchmarks.real_pages import archives, forms, lines
+from scribal.allocator import keep_freed_memory
+
+TABLES = {
+    "archives": archives.first_choices,
+    "stains": archives.on_stained_paper,
+    "scenes": forms.named_in_scenes,
+    "hands": forms.named_hands,
+    "speed": forms.seconds_for_a_form,
+    "lines": lines.found_lines,
+    "splits": lines.split_pages,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.real_pages", description=__doc__)
+    parser.add_argument("data", metavar="DATA", type=Path)
+    parser.add_argument("tables", metavar="TABLE", nargs="+", choices=TABLES, help=", ".join(TABLES))
+    options = parser.parse_args()
+    keep_freed_memory()
+    for name in options.tables:
+        for row in TABLES[name](options.data):
+            print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()
