@@ -23,14 +23,15 @@ SHARES = {"copiste": 0.17, "wills": 0.14, "old-hands": 0.11, "print-mixed": 0.16
 # Only the testator's lines are marked in a will, so the judge's notes must not count fully against handwriting.
 _COMPLETENESS = {"wills": 0.35}
 _LONGEST_SIDE, _COMPOSED_SIDE, _OVERLAY_SIDE = 1500, 640, 384
+_VIEWS_OF_A_PAGE = 10
 _VALIDATION_EVERY = 25  # of the training pages
 
 
-class PageSceneDataModule(SeededDataModule):
+class PageSceneDataModule(SeededDataModule[dict[str, Tensor]]):
     """`path` holds the open sets. Their held-out pages are never read."""
 
     def __init__(self, path: Path | str, composed: int = 1500, batch_size: int = 16, seed: int = 0) -> None:
-        super().__init__(batch_size, seed, validates=True)
+        super().__init__(batch_size, seed)
         self.pages: Sequence[OpenPage] = [page for page in open_pages(Path(path)) if not page.held_out]
         self.composed = composed
         self.pools: dict[str, list[Labelled]] = {}
@@ -53,6 +54,9 @@ class PageSceneDataModule(SeededDataModule):
         shape = _OVERLAY_SIDE, _OVERLAY_SIDE
         self.overlays = [paint(shape, rng) for paint in MARKS for _ in range(self.composed // 15 + 1)]
         self.overlays += [show_through(scene.image, rng) for scene in composed[::10]]
+
+    def size(self, split: str) -> int:
+        return _VIEWS_OF_A_PAGE * (len(self.pages) + self.composed) // (1 if split == "train" else _VALIDATION_EVERY)
 
     def draw(self, split: str, device: torch.device) -> dict[str, Tensor]:
         rng = np.random.default_rng(torch.initial_seed())

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from callbacks.history import History
 from datamodules.page_scenes import PageSceneDataModule
 from experiments.trainer import build_trainer
 from lightning_modules.line_finding import LineFinding
@@ -29,7 +30,7 @@ from scribal.progress import progress
 def train_network(data: Path, steps: int, composed: int, seed: int = 0) -> LineFinder:
     torch.manual_seed(seed)
     module = LineFinding()
-    trainer = build_trainer({"max_steps": steps, "gradient_clip_val": 2.0}, [], validates=False)
+    trainer = build_trainer({"max_steps": steps, "limit_val_batches": 0}, [History()])
     trainer.fit(module, PageSceneDataModule(data, composed, seed=seed))
     return module.model
 
