@@ -29,7 +29,8 @@ _GOOD_HEIGHTS = 11, 34  # pixels; outside these, the page is looked at again
 _GLANCE = 192  # pixels of the network's input, each way
 _LEAST_GLANCED = 8  # line heights
 _LEAST_ZOOM = 0.65  # so that a small note beside large writing is still seen
-_PLAINLY_WRITTEN = 0.95  # neater letters need all their detail to be told from print
+_PLAINLY_WRITTEN = 0.015  # probability of print; neater letters need all their detail to be told from it
+_MOST_FAVOUR = 3  # the factor on the odds of handwriting against print, on a page that is mostly handwritten
 _MARGIN = 16  # pixels of blank paper around the marks
 _threads = threading.local()  # a network of OpenCV's holds its own scratch space
 
@@ -109,7 +110,7 @@ def _zoom(page: Framed, scale: float) -> float:
     height = glance.usual_height()
     if height < _GOOD_HEIGHTS[0]:
         return USUAL_HEIGHT / height
-    is_plain = np.median(glance.handwritten[glance.core > 0.5]) > _PLAINLY_WRITTEN
+    is_plain = np.median(glance.printed[glance.core > 0.5]) < _PLAINLY_WRITTEN
     return float(np.clip(USUAL_HEIGHT / height, _LEAST_ZOOM, 1)) if is_plain else 1
 
 
@@ -122,17 +123,28 @@ def _look(page: Framed, scale: float) -> LineMaps:
         use_network(WEIGHTS / NETWORK_FILE)
     _threads.network.setInput(np.pad(marks[top : top + height, left : left + width], padding)[None, None])
     maps = _threads.network.forward()[0]
-    odds = np.exp(maps[CLASSES] - maps[CLASSES].max(0))
-    _, handwritten, printed = odds / odds.sum(0)
+    core = 0.5 + 0.5 * np.tanh(maps[CORE] / 2)
+    handwritten, printed = _kinds(maps[CLASSES], core > 0.5)
     frame = scaling(1 / STRIDE, 1 / STRIDE) @ shift(_MARGIN - left, _MARGIN - top) @ small.frame
     paper = Framed(cv2.dilate(small.image, np.ones((5, 5), np.uint8)), small.frame)
     return LineMaps(
         frame=frame,
         handwritten=handwritten,
         printed=printed,
-        core=0.5 + 0.5 * np.tanh(maps[CORE] / 2),
+        core=core,
         direction=maps[DIRECTION][0] + 1j * maps[DIRECTION][1],
         axis=maps[AXIS][0] + 1j * maps[AXIS][1],
         height=np.exp(maps[HEIGHT].clip(-2, 2)) * (USUAL_HEIGHT / STRIDE),
         paper=paper.seen_in(frame, printed.shape),
     )
+
+
+def _kinds(logits: np.ndarray, cores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The probabilities of handwriting and of print. A neat word that could be either takes after its page."""
+    odds = np.exp(logits - logits.max(0))
+    _, handwritten, printed = odds / odds.sum(0)
+    text = handwritten + printed
+    share = handwritten[cores].sum() / max(text[cores].sum(), 1)
+    favoured = handwritten * np.float32(np.interp(share, [0.1, 0.5], [1, _MOST_FAVOUR]))
+    handwritten = text * favoured / (favoured + printed).clip(1e-9)
+    return handwritten, text - handwritten

@@ -12,7 +12,7 @@ from scribal.pages.segmentation.line_maps import LineMaps
 _CORE = 0.45  # the least probability
 _SURE = 0.6  # a page has handwriting only if some strand is this likely to be it
 _BEYOND_DOUBT = 0.92
-_EDGE_STEP = 0.06  # of the lighter side's tone
+_SLIGHT_STEP, _STEEP_STEP = 0.06, 0.6  # of the lighter side's tone
 _SHORTEST = 0.8  # heights
 
 
@@ -59,14 +59,13 @@ def given_strands(outlines: Sequence[np.ndarray], maps: LineMaps) -> list[Strand
 
 def _is_edge(strand: Strand, maps: LineMaps) -> bool:
     """A torn or perforated edge can pass for a scrawl, but writing has the same paper on both sides."""
-    if strand.certainty > _BEYOND_DOUBT:
-        return False
     angle = np.angle(strand.slope()) / 2
     across = (0.7 * strand.height + 1) * np.array([-np.sin(angle), np.cos(angle)])
     last = np.array(maps.paper.shape[::-1]) - 1
     places = np.rint([strand.cells + across, strand.cells - across]).astype(int).clip(0, last)
     below, above = maps.paper[places[..., 1], places[..., 0]].astype(float)
-    return bool(abs(np.median((below - above) / np.maximum(below, above).clip(1))) > _EDGE_STEP)
+    step = abs(np.median((below - above) / np.maximum(below, above).clip(1)))
+    return bool(step > (_STEEP_STEP if strand.certainty > _BEYOND_DOUBT else _SLIGHT_STEP))
 
 
 def _mostly_handwritten(maps: LineMaps, core: np.ndarray) -> np.ndarray:
