@@ -75,6 +75,13 @@ _BUILT_IN = (
     Entry("sparse_adaptive", "pen", "scribal.methods.dictionaries.sparse:SparseAdaptive"),
     Entry("shape_primitives", "pen", "scribal.methods.shape_primitives:ShapePrimitives"),
     Entry("pen_hinge", "pen", "scribal.methods.pen_hinge:PenHinge"),
+    _trained(
+        "hybrid_strokes",
+        "pen",
+        "hybrid_strokes:HybridStrokes",
+        "hybrid_strokes:HybridStrokesConfig",
+        "hybrid_strokes:train",
+    ),
     _trained("posm_pretrain", "pen", "posm.networks:Reconstructor", "posm:PosmPretrainConfig", "posm:pretrain"),
     _trained("posm_writer", "pen", "posm.networks:Classifier", *_POSM_FINETUNING),
     _trained("posm_gender", "pen", "posm.networks:GenderClassifier", *_POSM_FINETUNING),
