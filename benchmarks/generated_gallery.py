@@ -1,16 +1,26 @@
 """Large galleries of generated vectors, for timing and for checking the shortlist. They say nothing of accuracy."""
 
+import sys
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
+from scribal import cli
 from scribal.corpora.document import Document
 from scribal.encoding.embeddings import Embeddings
 from scribal.encoding.vectors import blocks, unit
+from scribal.files import digest
 from scribal.recognition.bundle import Bundle
 from scribal.recognition.gallery import handwriting, records
 from scribal.recognition.gallery.changes import changing, refit
 from scribal.recognition.gallery.records import Entry, Record
+from scribal.recognition.reading import Reader, Reading
+from scribal.recognition.sources import Item
+from scribal.recognition.workspace import Workspace
 
 _TRAITS = 600  # directions in which hands differ, ever more weakly
 _SPREAD = 0.3  # of writers around the one real vector
@@ -56,3 +66,29 @@ def write_gallery(path: Path, bundle: Bundle, population: Population, writers: n
                 records.insert_record(gallery.connection, record, gallery.method_id)
     with changing(path) as gallery:
         refit(gallery, anew=True)
+
+
+def main(example: Path, writers: int, arguments: Sequence[str]) -> int:
+    """Runs a `scribal` command on `<writer's number>/<any file>`, each of which reads as a new page like `example`."""
+    workspace = Workspace()
+    (item,) = workspace.items(example)
+    real = replace(workspace.reader([item]), keeps_handwriting=True).read(item)
+    assert real.embedding is not None
+    population, lock = Population(real.embedding, writers), threading.Lock()
+
+    def read(reader: Reader, item: Item, _extra: object = None) -> Reading:
+        with lock:
+            embedding = population.documents(np.array([int(Path(item.path).parent.name)]))
+        name = digest(item.path)
+        reading = Reading(item, embedding, digest=name, part_digests=[name], keys=[name], files=list(item.files))
+        reading.hashes = {item.files[0].path: name * 4}
+        if reader.keeps_handwriting and real.handwriting:
+            reading.handwriting = bytes(bytearray(real.handwriting))  # a copy of its own, as a real page would have
+        return reading
+
+    with patch.object(Reader, "read", read):
+        return cli.main(arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3:]))

@@ -17,8 +17,10 @@ ROWS = {
     "finetuning": posm_speed.finetuning,
     "sherlock": sherlock_speed.pretraining,
     "casework": file_speed.casework,
+    "startup": file_speed.startup,
     "reading": file_speed.reading,
     "scale": scale.growth,
+    "memory": scale.memory,
 }
 
 

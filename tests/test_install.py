@@ -12,23 +12,39 @@ from pathlib import Path
 
 import pytest
 from processes import python
-from samples import metrics, quick_keys
+from samples import metrics, page, write, writer_folders
+
+from scribal.pages.rescans import photographed
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("scribal", "experiments", "datamodules", "lightning_modules", "callbacks")
 OFFLINE = ("--quiet", "--no-deps", "--no-build-isolation", "--no-index", "--disable-pip-version-check")
+OPTIONAL = {"distributed"}  # the `dask` extra
+NEEDED_BY_OTHERS = {"onnx", "onnxscript", "torchvision"}  # torch's exporter, and timm
+# A line for a .pth file, which every process of the new environment runs as it starts.
+NO_NETWORK = (
+    "import sys; sys.addaudithook(lambda event, _: event in ('socket.connect', 'socket.getaddrinfo') and 1 / 0)"
+)
 
 
-def test_every_import_is_a_declared_dependency():
+def imported_libraries():
+    """For each library that our code imports, the distributions that provide it."""
     imported = set()
     for path in (path for package in PACKAGES for path in (ROOT / package).rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 imported |= {(getattr(node, "module", None) or alias.name).split(".")[0] for alias in node.names}
-    lines = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    declared, providers = {re.split(r"[^\w-]", line)[0] for line in lines}, metadata.packages_distributions()
-    for name in imported - {*PACKAGES, *sys.stdlib_module_names, "triton"}:  # torch brings Triton where it is of use
-        assert declared & {provider.lower().replace("_", "-") for provider in providers[name]}, name
+    providers = metadata.packages_distributions()
+    names = imported - {*PACKAGES, *sys.stdlib_module_names, "triton"}  # torch brings Triton where it is of use
+    return {name: {own.lower().replace("_", "-") for own in providers.get(name, [name])} for name in names}
+
+
+def test_the_declared_dependencies_are_the_imported_ones():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = {re.split(r"[^\w-]", line)[0] for line in project["dependencies"]}
+    imported = imported_libraries()
+    assert {name for name, providers in imported.items() if not providers & declared} == OPTIONAL
+    assert declared - set().union(*imported.values()) <= NEEDED_BY_OTHERS
 
 
 @pytest.mark.slow
@@ -48,18 +64,20 @@ def test_an_installed_copy_does_its_main_jobs(origin):
     venv.create("new", symlinks=True)
     own = Path(sysconfig.get_path("purelib", "venv", {"base": str(Path("new").resolve())}))
     (own / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    inside = {"executable": Path("new/bin/python").absolute()}
+    inside = {"executable": Path("new/bin/python").absolute(), "PYTHONPATH": ""}
     python("-m", "pip", "install", *OFFLINE, "--ignore-installed", package, **inside)
     shutil.rmtree(source)
 
     assert python("-c", "import experiments; print(experiments.__file__)", **inside).startswith(str(own))
     assert (own / "experiments/paper_tables.yaml").exists()
-    name = {"wheel": "posm_writer", "git": "page_embedding"}[origin]
-    python("-m", "experiments.run", name, *quick_keys(name), "run.dir=out", **inside)
+    python("-m", "experiments.run", "pen_direction", f"data.path={writer_folders('pens')}", "run.dir=out", **inside)
     assert "test/document/top1" in metrics("out") and json.loads(Path("out/run.json").read_text())["commit"] == commit
-    python("-m", "scribal.corpora.synthetic", "examples", **inside)
-    python("enroll", "examples/known", "--gallery=g", executable="new/bin/scribal")
-    answer = python(
-        "identify", "examples/questioned/a.png", "--gallery=g", "--report=r.html", executable="new/bin/scribal"
-    )
-    assert "unknown" not in answer and Path("r.html").exists()
+
+    (own / "offline.pth").write_text(NO_NETWORK)
+    for writer in range(3):
+        write(f"known/{writer}/0.png", page(writer, lines=4))
+    write("photo.jpg", photographed(page(1, 1, lines=4)))
+    scribal = {"executable": "new/bin/scribal", "PYTHONPATH": ""}
+    python("enroll", "known", "--gallery=g", **scribal)
+    (answer,) = json.loads(python("identify", "photo.jpg", "--gallery=g", "--report=r.html", "--json", **scribal))
+    assert answer["candidates"][0]["writer"] == "1" and Path("r.html").exists()

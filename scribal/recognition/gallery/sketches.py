@@ -14,14 +14,14 @@ from scribal.encoding.embeddings import Embeddings
 from scribal.recognition.gallery.database import Damaged
 from scribal.scoring.backends import Cosine
 
-_FEWEST_BITS = 4096  # shorter vectors are spread over this many random directions
+_SHORT, _BITS = 3000, 4096  # short vectors are spread over this many random directions
 _ROWS_AT_ONCE = 4096
 
 
 def sketches_of(backend: Cosine, embeddings: Embeddings) -> np.ndarray:
     """(n, bytes) uint8."""
     vectors = backend.project(embeddings)
-    if vectors.shape[1] < _FEWEST_BITS:
+    if vectors.shape[1] < _SHORT:
         vectors = vectors @ _directions(vectors.shape[1])
     return np.packbits(vectors > 0, axis=1)
 
@@ -29,7 +29,7 @@ def sketches_of(backend: Cosine, embeddings: Embeddings) -> np.ndarray:
 @cache
 def _directions(dimensions: int) -> np.ndarray:
     # Stored sketches depend on these numbers, and NumPy keeps only `RandomState`'s the same in every release.
-    return np.random.RandomState(0).standard_normal((dimensions, _FEWEST_BITS)).astype(np.float32)
+    return np.random.RandomState(0).standard_normal((dimensions, _BITS)).astype(np.float32)
 
 
 @dataclass(frozen=True)
