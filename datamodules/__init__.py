@@ -1,6 +1,7 @@
 """LightningDataModules. Each takes a corpus's path, and draws every batch from the seed, the step and the rank."""
 
 from datamodules.crops import PageCropDataModule, PenCropDataModule
+from datamodules.labelled_crops import PenPieceDataModule, WordCropDataModule
 from datamodules.page_images import PageImageDataModule
 from datamodules.page_vectors import PageVectorDataModule
 from datamodules.stroke_windows import LabelledWindowDataModule, StrokeWindowDataModule
@@ -11,5 +12,7 @@ __all__ = [
     "PageImageDataModule",
     "PageVectorDataModule",
     "PenCropDataModule",
+    "PenPieceDataModule",
     "StrokeWindowDataModule",
+    "WordCropDataModule",
 ]

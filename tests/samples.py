@@ -10,6 +10,7 @@ from PIL import Image
 
 from scribal.corpora.synthetic.hand import Hand
 from scribal.corpora.synthetic.rendering import as_iam_xml, as_inkml, as_page
+from scribal.methods.registry import entry_for
 
 
 @cache
@@ -78,6 +79,8 @@ def quick_keys(name):
     keys += ["evaluation.stress_documents=0"]
     keys += {"posm_pretrain": ["data.shift=64"], "sherlock_pretrain": ["data.patches=4"]}.get(name, [])
     keys += ["model.width=0.25"] if "embedding" in name else []
+    keys += ["model.width=0.25", "model.most_crops=4"] if "crop_networks" in entry_for(name).implementation else []
+    keys += ["model.backbones=[test_resnet]", "model.hub_weights=false"] if name == "writerinet" else []
     keys += ["model.patches=64"] if name == "sherlock_finetune" else []
     return keys + (["data.s_test=200"] if name in ("posm_writer", "posm_gender", "posm_handedness") else [])
 

@@ -47,6 +47,12 @@ def _trained(name: str, kind: Kind, implementation: str, schema: str, recipe: st
     return Entry(name, kind, f"scribal.methods.{implementation}", training)
 
 
+def _crop_network(name: str, implementation: str, schema: str = "PageCropConfig", kind: Kind = "page") -> Entry:
+    return _trained(
+        name, kind, f"crop_networks.{name}:{implementation}", f"crop_networks:{schema}", "crop_networks:train"
+    )
+
+
 _POSM_FINETUNING = "posm:PosmFinetuneConfig", "posm:finetune"
 _BUILT_IN = (
     Entry("default_page", "page", "scribal.methods.default_page:DefaultPage"),
@@ -82,6 +88,17 @@ _BUILT_IN = (
         "hybrid_strokes:HybridStrokesConfig",
         "hybrid_strokes:train",
     ),
+    _crop_network("fragnet", "FragNet"),
+    _crop_network("gr_rnn", "GrRnn"),
+    _crop_network("deep_hwi", "DeepHwi"),
+    _crop_network("seg_wi", "SegWi"),
+    _crop_network("deepnet_wi", "DeepNetWi"),
+    _crop_network("writerinet", "WriterINet", "FrozenConfig"),
+    _crop_network("siamese_owi", "SiameseOwi", "TripletConfig"),
+    _crop_network("swis", "Swis", "PretextConfig"),
+    _crop_network("surds", "Surds", "PretextTripletConfig"),
+    _crop_network("cae_svm", "CaeSvm"),
+    _crop_network("deepwriterid", "DeepWriterId", "PenCropConfig", "pen"),
     _trained("posm_pretrain", "pen", "posm.networks:Reconstructor", "posm:PosmPretrainConfig", "posm:pretrain"),
     _trained("posm_writer", "pen", "posm.networks:Classifier", *_POSM_FINETUNING),
     _trained("posm_gender", "pen", "posm.networks:GenderClassifier", *_POSM_FINETUNING),

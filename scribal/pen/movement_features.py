@@ -45,6 +45,11 @@ def writing_amount(files: Sequence[Ink]) -> float:
     return float(_size_and_durations(*_joined(files))[1].sum()) / _FRAMES_PER_WORD
 
 
+def stroke_height(files: Sequence[Ink]) -> float:
+    """Of a typical up- or downstroke, in the files' units; 0 if the pen hardly moves."""
+    return _size_and_durations(*_joined(files))[0]
+
+
 def _joined(files: Sequence[Ink]) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([ink.xy for ink in files]), np.concatenate([ink.starts_stroke for ink in files])
 

@@ -20,6 +20,7 @@ from scribal.recognition.bundle import bundle_bytes, load_bundle, save_bundle
 WRITERS = ["Ysolde", "Zebedee", "Quirinus"]
 # For the networks that take these. They are untrained, so they cannot have a codebook.
 SMALL = {"labels": WRITERS, "width": 0.25, "patches": 64, "head_width": 8, "pooling": "mean"}
+SMALL |= {"most_crops": 8, "backbones": ["test_resnet"]}
 
 pytestmark = pytest.mark.parametrize("name", entries())
 

@@ -1,0 +1,7 @@
+# After SEG-WI: a writer at each cell, and the surest cells vote
+experiment: seg_wi
+data:
+  batch_size: 32
+trainer:
+  max_steps: 20000
+  val_check_interval: 2000

@@ -1,0 +1,7 @@
+# SWIS: decorrelation of patches' features, then fine-tuning
+experiment: swis
+data:
+  batch_size: 32
+trainer:
+  max_steps: 10000
+  val_check_interval: 2000

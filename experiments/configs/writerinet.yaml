@@ -1,0 +1,7 @@
+# After WriterINet: a perceptron on frozen ImageNet features
+experiment: writerinet
+data:
+  batch_size: 128
+trainer:
+  max_steps: 10000
+  val_check_interval: 2000
