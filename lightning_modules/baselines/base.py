@@ -40,6 +40,7 @@ class CropObjective(Objective[CropNetwork]):
         self.model_type = cast(type[CropNetwork], entry_for(method or self.default_method).load())
         self.design: dict[str, Any] = {"size": size, "width": width, "most_crops": most_crops}
         self.scale, self.pretext, self.muon = scale, pretext, muon
+        self._pretext_steps = 0.0
 
     def settings_from(self, data: CorpusDataModule) -> dict[str, Any]:
         device = {"scale": self.scale} if self.scale else self.model_type.device_settings(data.corpus)
@@ -66,10 +67,13 @@ class CropObjective(Objective[CropNetwork]):
 
     @property
     def in_pretext(self) -> bool:
-        return self.trainer.state.fn == "fit" and self.global_step < self.pretext * self._steps
+        return self.global_step < self._pretext_steps
 
     def on_fit_start(self) -> None:
-        self._steps = self.trainer.estimated_stepping_batches
+        self._pretext_steps = self.pretext * self.trainer.estimated_stepping_batches
+
+    def on_fit_end(self) -> None:
+        self._pretext_steps = 0
 
 
 class SvmObjective(CropObjective):
