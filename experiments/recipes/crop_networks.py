@@ -5,6 +5,7 @@ from dataclasses import asdict
 from callbacks import TSNE
 from callbacks.figures import Publish
 from datamodules import PenPieceDataModule, WordCropDataModule
+from experiments.finding import model_keys
 from experiments.inputs import Inputs
 from experiments.plan import TrainingSetup
 from experiments.schema.crop_networks import CropConfig, FrozenConfig
@@ -20,7 +21,7 @@ _OBJECTIVES = {
 
 
 def train(config: CropConfig, inputs: Inputs, publish: Publish) -> TrainingSetup:
-    options = asdict(config.model) | asdict(config.optimizer)
+    options = model_keys(config) | asdict(config.optimizer)
     if isinstance(config, FrozenConfig) and config.model.hub_weights is None:
         options["hub_weights"] = bool(config.data.path)
     module = _OBJECTIVES.get(config.experiment, baselines.CropClassification)(method=config.experiment, **options)

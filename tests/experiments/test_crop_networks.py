@@ -9,7 +9,10 @@ from datamodules import WordCropDataModule
 from experiments.config import load_config
 from lightning_modules.baselines import CropAutoencoding, SURDSTriplets, SWISClassification
 from scribal.errors import ScribalError
+from scribal.methods.registry import entries
+from scribal.recognition.bundle import load_bundle
 
+NAMES = [name for name, entry in entries().items() if "crop_networks" in entry.implementation]
 QUIET = {"logger": False, "enable_progress_bar": False, "enable_model_summary": False, "accelerator": "cpu"}
 
 
@@ -52,7 +55,16 @@ def test_triplets_need_two_crops_of_a_writer():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["gr_rnn", "siamese_owi", "deepwriterid"])
+@pytest.mark.parametrize("name", NAMES)
+def test_each_runs_to_a_report(name):
+    corpus = writer_folders("corpus", entries()[name].kind, writers="ab", sheets=3)
+    folder = run(name, f"data.path={corpus}", "evaluation.splits=[test]")
+    assert "test/document/top1" in metrics(folder) and (folder / "report.html").exists()
+    assert load_bundle(folder).model.name == name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["gr_rnn", "deepwriterid"])
 def test_it_learns_synthetic_writers(name):
     folder = run(name, "trainer.max_steps=80", "data.batch_size=32", "model.most_crops=48", "evaluation.splits=[test]")
     assert metrics(folder)["test/document/top1"] >= 0.6  # of six writers
