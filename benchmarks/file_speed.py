@@ -40,7 +40,7 @@ _COMMANDS = (  # {} is 0 in the cold run and 1 in the warm one
     "reindex --gallery=g",
 )
 _LOAD = """
-import gc, sys, time
+import gc, sys, time, torch
 from experiments.config import load_config
 from experiments.inputs import load_inputs
 config = load_config("posm_pretrain", [f"data.path={sys.argv[1]}"])
