@@ -7,6 +7,7 @@ process of its own: `python standin.py "NAME key=value ..." ...` runs each exper
 import sys
 from functools import partial
 
+import pytest
 import torch
 from lightning.pytorch.accelerators import CPUAccelerator
 from lightning.pytorch.strategies import SingleDeviceStrategy
@@ -51,7 +52,9 @@ class OnDevice(torch.Tensor):
 
 def compute(operation, *arguments, **options):
     OnDevice.operations += 1
-    checked = [arguments[0], *arguments[2:]] if operation in INDEXING else [arguments, options]  # indices may be
+    checked = (
+        [arguments[0], *arguments[2:]] if operation in INDEXING else [arguments, options]
+    )  # indices may be on the CPU
     on_cpu = [own for own in tree_leaves(checked) if type(own) in (torch.Tensor, torch.nn.Parameter) and own.ndim]
     if on_cpu and operation is not aten.copy_.default:
         raise RuntimeError(f"{operation} got tensors from both the CPU and the stand-in device.")
@@ -81,6 +84,10 @@ torch.standin.get_amp_supported_dtype = lambda: [torch.bfloat16, torch.float16]
 
 
 if __name__ == "__main__":
+    ones = torch.ones(2, device=DEVICE)
+    for refused in (ones.double, ones.numpy, lambda: ones + torch.ones(2), lambda: torch.ones(2)[ones.long()]):
+        with pytest.raises((RuntimeError, TypeError)):
+            refused()
     CPUAccelerator.setup_device = lambda *_: None
     trainer._trainer = partial(
         lambda build, settings: build({**settings, "strategy": SingleDeviceStrategy(DEVICE)}), trainer._trainer

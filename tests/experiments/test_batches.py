@@ -17,6 +17,7 @@ from experiments.training import training_setup
 from scribal.corpora.corpus import Corpus
 from scribal.corpora.manifest import Sample
 from scribal.evaluation.items import first_points
+from scribal.methods.registry import entry_for
 from scribal.methods.sherlock.encoder import PageEncoder
 from scribal.pages.patches import ink_points
 
@@ -100,7 +101,8 @@ def test_a_corpus_too_large_for_the_device_is_shown_in_turns(monkeypatch):
 
 
 def step_on(device, name, *keys):
-    config = load_config(name, [*quick_keys(name), *keys])
+    own = [f"data.path={writer_folders('w', 'page', sheets=1)}"] if entry_for(name).kind == "page" else []
+    config = load_config(name, [*quick_keys(name), *own, *keys])
     setup = training_setup(config, load_inputs(config), None)
     module, data = setup.module, on_rank(setup.data, device=torch.device(device), module=setup.module)
     module.use_settings(module.settings_from(data))

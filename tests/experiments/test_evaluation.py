@@ -14,6 +14,7 @@ from experiments import compare, evaluate
 from experiments import run as command
 from experiments.config import load_config
 from scribal.errors import ScribalError
+from scribal.methods.hinge import Hinge
 from scribal.recognition.examiner import Examiner
 
 SUFFIXES = {"pen": "inkml", "page": "png"}
@@ -189,3 +190,10 @@ def test_auto_takes_no_other_seed_or_objective():
     others = {run("sherlock_pretrain", *keys, key) / "model" for key in ("seed=1", "model.objective=simclr")}
     folder = run("sherlock_finetune", *keys, "model.pretrained=auto")
     assert Path(load_config(str(folder / "config.yaml")).pretrained) not in others
+
+
+def test_an_evaluation_describes_each_file_once(monkeypatch):
+    described, extract = [], Hinge.extract
+    monkeypatch.setattr(Hinge, "extract", lambda self, own: described.extend(own) or extract(self, own))
+    run("hinge", f"data.path={writer_folders('w', 'page')}")
+    assert len(described) == len({document.digest for document in described}) == 12

@@ -13,8 +13,8 @@ from lightning_modules.base import Objective
 from scribal.errors import ScribalError
 from scribal.recognition.bundle import load_bundle
 
-QUICK = ("posm_pretrain", "posm_writer", "posm_gender")
-SLOW = ("posm_handedness", "sherlock_pretrain", "sherlock_finetune", "pen_embedding", "page_embedding")
+QUICK = ("posm_pretrain", "posm_writer", "posm_handedness")
+SLOW = ("posm_gender", "sherlock_pretrain", "sherlock_finetune", "pen_embedding", "page_embedding")
 
 
 @pytest.mark.parametrize("name", [*QUICK, *(pytest.param(name, marks=pytest.mark.slow) for name in SLOW)])
@@ -58,6 +58,7 @@ def test_posm_learns_to_redraw_and_then_to_name_writers():
         assert sum(row["writer"] == row["predicted"] for row in rows) / count == metrics(folder)[f"test/{level}/top1"]
 
 
+@pytest.mark.slow
 def test_auto_pretrains_once_for_each_corpus():
     writer_folders("w")
     for keys in (["data.path=w"], ["data.path=w", "model.head_width=5"], ["data.path=w", "data.split_seed=3"]):
@@ -116,7 +117,7 @@ def test_a_diverging_run_stops_and_saves_nothing_broken():
     assert not Path("out/metrics.json").exists()
 
 
-@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize("shared", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_wandb_gets_pages_and_names_only_on_request(shared):
     writer_folders("w", "page", writers=("Zebedee", "Quirinus"))
     folder = run("sherlock_finetune", "data.path=w", "wandb.mode=offline", f"wandb.share_private={shared}")
@@ -133,8 +134,9 @@ def test_a_collapsed_encoder_stops_the_run_and_the_good_checkpoint_stays(name, m
             weight.data.zero_()
 
     monkeypatch.setattr(History, "on_train_batch_start", collapse_after_step_2)
+    path = writer_folders("w", "page" if name == "sherlock_pretrain" else "pen")
     with pytest.raises(ScribalError, match="collapsed"):
-        run(name, "run.checkpoint_every=1", "run.dir=out")
+        run(name, f"data.path={path}", "run.checkpoint_every=1", "run.dir=out")
     assert torch.load("out/last.ckpt")["global_step"] == 2
 
 
@@ -167,6 +169,7 @@ def test_read_only_folders(monkeypatch):
         run("pen_embedding", "data.path=w")
 
 
+@pytest.mark.slow
 def test_gradients_are_clipped_as_lightning_would_clip_them(monkeypatch):
     keys = ["trainer.gradient_clip_val=1e-9", "evaluation.splits=[]"]  # so small that Adam's epsilon shows it
     keys += ["trainer.precision=32-true"]

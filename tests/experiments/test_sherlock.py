@@ -57,7 +57,8 @@ class Snapshots(Callback):
 
 def train(*keys):
     """The parameters and buffers before training and after each batch."""
-    config = load_config("sherlock_pretrain", [*quick_keys("sherlock_pretrain"), "model.rescale=false", *keys])
+    own = [f"data.path={writer_folders('w', 'page', sheets=1)}", "model.rescale=false"]
+    config = load_config("sherlock_pretrain", [*quick_keys("sherlock_pretrain"), *own, *keys])
     setup, snapshots = pretrain(config, load_inputs(config), None), Snapshots()
     trainer = build_trainer(config.trainer | {"limit_val_batches": 0}, [snapshots])
     trainer.fit(setup.module, datamodule=setup.data)
@@ -76,7 +77,7 @@ def moved(states, prefix):
         "model.momentum_weight=0",
         "matching.enabled=false",
         "model.energy_operator=false",
-        "model.backbone=test_vit",
+        pytest.param("model.backbone=test_vit", marks=pytest.mark.slow),
     ],
 )
 def test_every_objective_and_ablation_trains(keys):
@@ -220,6 +221,7 @@ def test_the_filter_for_forged_labels_can_be_turned_off():
         assert ("not learnt from" in (folder / "report.html").read_text()) == filtering
 
 
+@pytest.mark.slow
 def test_a_spliced_damaged_and_forged_corpus_runs():
     writer_folders("w", "page")
     keys = ["data.fha=splice", "data.damage=0.1", "data.forgery=0.2", "model.pooling=mean", "model.whitening=false"]
