@@ -59,6 +59,10 @@ class History(Callback):
         self._record_training(trainer.global_step)
         self._bar.close()
 
+    def on_exception(self, trainer: Trainer, module: LightningModule, exception: BaseException) -> None:
+        if hasattr(self, "_bar"):  # or it would be drawn again below the error
+            self._bar.close()
+
     def _record_training(self, step: int) -> None:
         self._record(step, {name: torch.stack(values).mean().item() for name, values in self._pending.items()})
         self._pending.clear()

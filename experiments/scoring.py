@@ -139,7 +139,8 @@ def _traits(trial: Trial, split: str) -> Outcome:
     outcome = Outcome()
     training_labels = [label for sample in trial.corpus.split("train") if (label := getattr(sample, trial.task))]
     levels = trial.held_out(split)
-    answers = {level: Answers.of(trial.candidates(split), queries, trial.task) for level, queries in levels.items()}
+    candidates = _trait_candidates(trial, split)
+    answers = {level: Answers.of(candidates, queries, trial.task) for level, queries in levels.items()}
     for level, own in answers.items():
         outcome.metrics |= _prefixed(f"{split}/{level}", metrics_for_trait(own, training_labels))
     balanced = outcome.metrics[f"{split}/document/balanced_accuracy"]
@@ -149,6 +150,15 @@ def _traits(trial: Trial, split: str) -> Outcome:
     if split == "test":
         outcome.add(_test_answers(answers))
     return outcome
+
+
+def _trait_candidates(trial: Trial, split: str) -> Candidates:
+    """A method with no classifier of its own enrolls each gender or hand as if it were a writer."""
+    if trial.uses_classes(split):
+        return trial.candidates(split)
+    known = trial.known(split)
+    labels = np.array([getattr(item.files[0], trial.task) for item in known.items])
+    return trial.method.backend().fit(known.embeddings[labels != ""], labels[labels != ""])
 
 
 def _whole_corpus_protocols(trial: Trial, splits: list[str], options: Evaluation) -> Outcome:
