@@ -13,10 +13,10 @@ from scribal.corpora.loader import load_page
 from scribal.corpora.manifest import Sample
 from scribal.errors import ScribalError
 from scribal.formats.image_types import is_pdf
+from scribal.recognition.labels import NO_HAND
 from scribal.recognition.reading import Reading
 from scribal.recognition.sources import Source
 
-NO_HAND = "no-hand"
 _LONGEST_NAME = 60  # letters, which leaves room within any file system's limit
 
 
@@ -31,11 +31,13 @@ def new_folder(target: Source) -> Path:
 def file_by_hand(folder: Path, readings: Sequence[Reading], hands: Sequence[int | None]) -> None:
     """The hands' folders appear only once all are complete. The pile is left as it is."""
     digits = len(str(max((hand for hand in hands if hand is not None), default=0)))
+    # With the pile's name, or the first hands of two piles would be one writer in a gallery.
+    pile = _as_name(readings[0].item.root.resolve().name)[:_LONGEST_NAME]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as draft:
             for reading, hand in zip(readings, hands, strict=True):
-                _file(reading, Path(draft, NO_HAND if hand is None else f"hand-{hand:0{digits}}"))
+                _file(reading, Path(draft, NO_HAND if hand is None else f"hand-{hand:0{digits}}-of-{pile}"))
             for finished in list(Path(draft).iterdir()):
                 finished.rename(folder / finished.name)
     except OSError as error:
@@ -46,10 +48,14 @@ def _file(reading: Reading, folder: Path) -> None:
     """Files that could not be read are not copied. They are named as failures."""
     item = reading.item
     if item.name is not None and len(item.files) > 1:
-        folder = _unused(folder, re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", item.name), "")
+        folder = _unused(folder, _as_name(item.name), "")
     for file in reading.files:
         folder.mkdir(parents=True, exist_ok=True)
         _copy(item.root, file, folder)
+
+
+def _as_name(text: str) -> str:
+    return re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", text)
 
 
 def _copy(root: Path, file: Sample, folder: Path) -> None:

@@ -12,6 +12,8 @@ from scribal.corpora.names import tidy_name
 from scribal.errors import ScribalError, UnreadableFile
 from scribal.recognition.sources import Choices, Item, Source, contents_of, items_of
 
+NO_HAND = "no-hand"  # the folder for what `cluster --into` could not sort. It is no writer
+
 log = logging.getLogger(__name__)
 
 
@@ -32,7 +34,8 @@ def labelled_items(
         raise ScribalError(
             f"{source} names no writers. Give one folder per writer, a 'writer' column, --writer NAME, or --unnamed."
         )
-    return [item if item.writer or item.problem else _nameless(item, in_folder=bool(listing)) for item in items]
+    items = [item if item.writer or item.problem else _nameless(item, in_folder=bool(listing)) for item in items]
+    return [_by("", item) if listing and item.writer == NO_HAND else item for item in items]
 
 
 def _labelled_by_folders(manifest: Manifest, listing: Listing, one_writer: bool) -> Manifest:

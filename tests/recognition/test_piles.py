@@ -27,14 +27,16 @@ def test_into_copies_each_page_to_its_hands_folder(run):
     answers = run("cluster pile --into hands --hands 2 --model rootsift")
     assert [answer["cluster"] for answer in answers] == [0, 0, None, 0, 1]
     assert sorted(str(path.relative_to("hands")) for path in Path("hands").glob("*/*")) == [
-        "hand-0/letter-2.png",
-        "hand-0/letter.png",
-        "hand-0/two-page-1.pdf",
-        "hand-1/two-page-2.pdf",
+        "hand-0-of-pile/letter-2.png",
+        "hand-0-of-pile/letter.png",
+        "hand-0-of-pile/two-page-1.pdf",
+        "hand-1-of-pile/two-page-2.pdf",
         "no-hand/blank.png",
     ]
-    assert count_pages("hands/hand-1/two-page-2.pdf") == 1
-    assert np.array_equal(read_page("hands/hand-1/two-page-2.pdf"), read_page("pile/two.pdf", 2))
+    assert count_pages("hands/hand-1-of-pile/two-page-2.pdf") == 1
+    assert np.array_equal(read_page("hands/hand-1-of-pile/two-page-2.pdf"), read_page("pile/two.pdf", 2))
+    summary = run("enroll hands --gallery g")
+    assert (summary["writers"], summary["no_handwriting"]) == (2, [{"path": "hands/no-hand/blank.png"}])
     assert "not an empty folder" in run("cluster pile --into hands", 2)
     assert "between 1 and" in run("cluster pile --hands 9", 2)
 
