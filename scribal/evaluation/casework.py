@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from scribal.encoding.embeddings import LEAST_AMOUNT, Embeddings
 from scribal.evaluation.items import Described
 from scribal.methods.base import Method
-from scribal.scoring.calibration import DEFAULT_FALSE_ACCEPT_RATE, Calibration
 from scribal.scoring.clustering import cluster_hands
+from scribal.scoring.ratios import cllr
+from scribal.scoring.thresholds import DEFAULT_FALSE_ACCEPT_RATE
+from scribal.scoring.verdicts import Decision, Judge, Population
 
 _ENROLLED_DOCUMENTS = 2  # of each known writer: the fewest that give a pair to calibrate on
 _STRANGER_EVERY = 3
@@ -27,39 +30,65 @@ def open_set_metrics(method: Method, documents: Described) -> dict[str, float]:
         return {}
     gallery, strangers, further = documents[is_enrolled], documents[is_stranger], documents[is_known & ~is_enrolled]
 
-    backend = method.backend().fit(gallery.embeddings, gallery.writers)
-    calibration = Calibration.measure(gallery.embeddings, gallery.writers, gallery.documents, method.backend)
-    threshold, _ = calibration.threshold(DEFAULT_FALSE_ACCEPT_RATE, len(backend.writers))
-    metrics = {"unknown": float(np.mean(backend.scores(strangers.embeddings).max(1) <= threshold))}
+    judge = judge_for(method, gallery.embeddings, gallery.writers, gallery.documents)
+    metrics = {"unknown": float(np.mean(names_given(judge, strangers.embeddings) == ""))}
     if len(further):
-        scores = backend.scores(further.embeddings)
-        right = np.array(backend.writers)[scores.argmax(1)] == further.writers
-        metrics["named"] = float(np.mean(right & (scores.max(1) > threshold)))
+        metrics["named"] = float(np.mean(names_given(judge, further.embeddings) == further.writers))
 
-    first, second = np.triu_indices(len(strangers), 1)
-    genuine = strangers.writers[first] == strangers.writers[second]
-    if not genuine.all():
-        pair_scores = backend.pair_scores(strangers.embeddings, strangers.embeddings)[first, second]
-        ratios = np.array([calibration.log10_ratio(score) or 0.0 for score in pair_scores])
-        metrics["cllr"] = cllr(ratios[genuine], ratios[~genuine])
+    genuine, impostor = pair_ratios(judge, strangers.embeddings, strangers.writers)
+    if len(impostor):
+        metrics["cllr"] = cllr(np.nan_to_num(genuine), np.nan_to_num(impostor))
     return metrics
+
+
+def judge_for(method: Method, known: Embeddings, writers: np.ndarray, sheets: np.ndarray) -> Judge:
+    """The judge that the `scribal` command would have, with these documents enrolled."""
+    return Judge(method.backend, method.name, Population.of(method.backend, known, writers, sheets))
+
+
+def decisions_of(judge: Judge, queries: Embeddings) -> list[tuple[Decision, str]]:
+    """What `identify` decides for each query at the default rate, and its best writer."""
+    assert judge.gallery
+    backend, decisions = judge.gallery.backend, []
+    for row, scores in enumerate(backend.scores(queries)):
+        best = int(scores.argmax())
+        naming = judge.name(
+            queries[[row]], backend.known[backend.labels == best], scores[best], DEFAULT_FALSE_ACCEPT_RATE
+        )
+        decisions.append((naming.decision, backend.writers[best]))
+    return decisions
+
+
+def names_given(judge: Judge, queries: Embeddings) -> np.ndarray:
+    """Each query's writer, or an empty name."""
+    return np.array([writer if decision == "named" else "" for decision, writer in decisions_of(judge, queries)])
+
+
+def pair_ratios(
+    judge: Judge, documents: Embeddings, writers: np.ndarray, others: Embeddings | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """What `verify` gives for all pairs by one writer, and by two: log10 ratios, or NaN where it gives none.
+
+    With `others`, which are row for row from the same documents, each pair has one of each.
+    """
+    others = documents if others is None else others
+    has_writing = np.outer(documents.amounts >= LEAST_AMOUNT, others.amounts >= LEAST_AMOUNT)
+    ratios = np.where(has_writing, judge.weigh(documents, others).log10_ratios, np.nan)
+    is_pair = ~np.eye(len(writers), dtype=bool)
+    is_genuine = writers[:, None] == writers
+    return ratios[is_pair & is_genuine], ratios[is_pair & ~is_genuine]
 
 
 def clustering_metrics(method: Method, documents: Described) -> dict[str, float]:
     """All the documents as one unlabelled pile."""
     from sklearn.metrics import adjusted_rand_score  # slow to import
 
-    hands = cluster_hands(documents.embeddings, method.backend())
+    hands = cluster_hands(method.backend, documents.embeddings).labels
     return {
         "adjusted_rand_index": float(adjusted_rand_score(documents.writers, hands)),
         "hands": len(set(hands)),
         "writers": len(set(documents.writers)),
     }
-
-
-def cllr(genuine: np.ndarray, impostor: np.ndarray) -> float:
-    """The log-likelihood-ratio cost (Brümmer and du Preez, 2006), from log10 ratios of each kind of pair."""
-    return float(np.log2(1 + 10.0**-genuine).mean() + np.log2(1 + 10.0**impostor).mean()) / 2
 
 
 def position_in_writer(writers: np.ndarray) -> np.ndarray:

@@ -14,7 +14,8 @@ from scribal.methods.base import FINDER
 from scribal.methods.handwriting import chosen_hand
 from scribal.methods.local import LocalMethod
 from scribal.pages.segmentation.shapes import DIMENSIONS, outline_shapes, shipped_whitening
-from scribal.scoring.backends import AdjustedCosine, Backend
+from scribal.scoring.backends import Backend
+from scribal.scoring.default_backends import ReferenceCosine
 
 
 class DefaultPage(LocalMethod):
@@ -38,4 +39,4 @@ class DefaultPage(LocalMethod):
         return Covariance()
 
     def backend(self) -> Backend:
-        return AdjustedCosine()
+        return ReferenceCosine()

@@ -6,6 +6,7 @@ from scribal.encoding.pooling import Covariance, Pooling
 from scribal.methods.local import LocalMethod
 from scribal.pen.movement_features import movement_features
 from scribal.scoring.backends import AdjustedCosine, Backend
+from scribal.scoring.default_backends import SittingCosine
 
 
 class PenDirection(LocalMethod):
@@ -21,3 +22,12 @@ class PenDirection(LocalMethod):
 
     def backend(self) -> Backend:
         return AdjustedCosine()
+
+
+class DefaultPen(PenDirection):
+    """What the `scribal` command uses for pen files: the same vectors, scored with room for another day's writing."""
+
+    name = "default_pen"
+
+    def backend(self) -> Backend:
+        return SittingCosine()

@@ -56,7 +56,7 @@ def _crop_network(name: str, implementation: str, schema: str = "PageCropConfig"
 _POSM_FINETUNING = "posm:PosmFinetuneConfig", "posm:finetune"
 _BUILT_IN = (
     Entry("default_page", "page", "scribal.methods.default_page:DefaultPage"),
-    Entry("default_pen", "pen", "scribal.methods.pen_direction:PenDirection"),
+    Entry("default_pen", "pen", "scribal.methods.pen_direction:DefaultPen"),
     Entry("rootsift", "page", "scribal.methods.rootsift:RootSift"),
     Entry("pen_direction", "pen", "scribal.methods.pen_direction:PenDirection"),
     Entry("hinge", "page", "scribal.methods.hinge:Hinge"),

@@ -6,12 +6,11 @@ from scribal.encoding.embeddings import Embeddings
 from scribal.methods.base import Method, State
 from scribal.scoring.calibration import Calibration
 
-VERSION = 1  # raise it when the arrays change their meaning, and galleries are measured again
+VERSION = 2  # raise it when the arrays change their meaning, or the reference does, and galleries are measured again
 
 
 def calibrate(
     method: Method, known: Embeddings, writers: np.ndarray, sheets: np.ndarray, trained_on: np.ndarray
 ) -> State:
     """On a gallery's `population`, which may be empty. `trained_on` marks the rows of writers whom the model met."""
-    unseen = ~trained_on
-    return vars(Calibration.measure(known[unseen], writers[unseen], sheets[unseen], method.backend))
+    return Calibration.measure(method.backend, known, writers, sheets, trained_on).arrays()

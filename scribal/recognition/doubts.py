@@ -11,7 +11,7 @@ from scribal.recognition.gallery.records import Entry
 from scribal.recognition.ranking import nearest_writers, writers_in_groups
 from scribal.recognition.sources import Answer
 from scribal.scoring.backends import Cosine, WhitenedCosine
-from scribal.scoring.label_noise import mismatched_documents
+from scribal.scoring.label_noise import mismatched_documents, twin_writers
 
 _PER_WRITER = 20  # earlier documents that a new one is compared with
 _BYSTANDERS = 12  # writers who show how alike one writer's documents usually are
@@ -29,7 +29,7 @@ def doubts_about(gallery: Gallery, new: Sequence[Entry]) -> Answer:
         cosine = backend if isinstance(backend, Cosine) else WhitenedCosine().learn(known, writers)
         odd = mismatched_documents(cosine.project(known), writers) & np.isin(writers, checked)
         mismatched += [entries[row].label | {"writer": entries[row].writer} for row in np.flatnonzero(odd)]
-        pairs: list[tuple[str, str]] = []  # twin_writers(gallery.method.backend, known, writers)
+        pairs = twin_writers(gallery.method.backend, known, writers)
         twins |= {tuple(sorted(pair)) for pair in pairs if set(pair).intersection(checked)}
     return {"mismatched": mismatched, "same_hand": [list(pair) for pair in sorted(twins)]}
 

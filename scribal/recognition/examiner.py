@@ -12,7 +12,7 @@ from scribal.recognition.gallery.database import is_gallery
 from scribal.recognition.outputs import REPORT
 from scribal.recognition.sources import Answer, Choices, Source
 from scribal.recognition.workspace import Workspace
-from scribal.scoring.calibration import DEFAULT_FALSE_ACCEPT_RATE
+from scribal.scoring.thresholds import DEFAULT_FALSE_ACCEPT_RATE
 
 
 class Examiner:

@@ -8,9 +8,9 @@ from scribal.recognition.manifests import write_manifest
 from scribal.recognition.outputs import TABLE
 from scribal.recognition.reading import Reading, embeddings_of
 from scribal.recognition.showing import picturing, write_review
-from scribal.recognition.sorting import MOST_DOCUMENTS, sort_into_hands
 from scribal.recognition.sources import Answer, Source
 from scribal.recognition.workspace import Workspace
+from scribal.scoring.clustering import MOST_DOCUMENTS, cluster_hands
 
 
 def cluster(
@@ -34,8 +34,8 @@ def cluster(
     readings = reader.read_all(items, picturing(len(items)) if report else None)
     answers = [_unsorted(reading) for reading in readings]
     if rows := [row for row, reading in enumerate(readings) if reading.embedding is not None]:
-        numbers, confidences = sort_into_hands(reader.method, embeddings_of(readings), hands and min(hands, len(rows)))
-        for row, number, confidence in zip(rows, numbers, confidences, strict=True):
+        clusters = cluster_hands(reader.method.backend, embeddings_of(readings), hands and min(hands, len(rows)))
+        for row, number, confidence in zip(rows, clusters.labels, clusters.confidences, strict=True):
             answers[row] |= {"cluster": int(number), "confidence": round(float(confidence), 3)}
 
     if table_path:

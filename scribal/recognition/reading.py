@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from scribal.corpora.document import Box, Document, Part, Region
+from scribal.corpora.document import Box, Document, Part, Region, as_ink
 from scribal.corpora.loader import Placement, as_document, load_page, load_part
 from scribal.corpora.manifest import Sample
 from scribal.encoding.embeddings import LEAST_AMOUNT, Embeddings
@@ -21,6 +21,7 @@ from scribal.formats import Kind
 from scribal.formats.ink import Ink
 from scribal.formats.page_xml import layout_beside
 from scribal.methods.base import Method
+from scribal.pen.scribbles import why_not_handwriting
 from scribal.progress import progress
 from scribal.recognition.bundle import Bundle
 from scribal.recognition.executors import Lost, mapped
@@ -155,6 +156,8 @@ class Reader:
 
 def described(method: Method, document: Document) -> tuple[Embeddings | None, str]:
     """The document's embedding, or else why it has none."""
+    if document.kind == "pen" and (objection := why_not_handwriting([as_ink(part) for part in document.parts])):
+        return None, f"it is not handwriting: {objection}"
     embedding = method.pool(method.features_of([document]))
     if embedding.amounts[0] >= LEAST_AMOUNT:
         return embedding, ""

@@ -1,8 +1,7 @@
-"""Small pictures of a document, and the regions that they divide into."""
+"""Small pictures of a document."""
 
 import io
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -11,8 +10,6 @@ from scribal.corpora.document import Part
 from scribal.formats.ink import Ink
 
 WIDTH, _TALLEST_PART, _MOST_PARTS = 720, 1000, 12
-_REGIONS = 12  # about this many in a document
-Box = tuple[int, int, int, int]
 
 
 def picture(parts: Sequence[Part]) -> Image.Image:
@@ -23,33 +20,6 @@ def picture(parts: Sequence[Part]) -> Image.Image:
         whole.paste(image, (0, top))
         top += image.height
     return whole
-
-
-def regions(parts: Sequence[Part]) -> Iterator[tuple[Box, Part]]:
-    """Pieces of the writing, each with its place in `picture`."""
-    top, shown = 0, parts[:_MOST_PARTS]
-    for part in shown:
-        width, height = _drawn(part).size
-        count = max(2, _REGIONS / len(shown))
-        rows = max(1, round((count * height / width) ** 0.5))
-        columns = max(1, round(count / rows))
-        for row, column in product(range(rows), range(columns)):
-            low, high = np.array([column / columns, row / rows]), np.array([(column + 1) / columns, (row + 1) / rows])
-            if (piece := _piece(part, low, high)) is not None:
-                (left, upper), (right, lower) = (
-                    np.rint(corner * (width, height)).astype(int) for corner in (low, high)
-                )
-                yield (left, top + upper, right, top + lower), piece
-        top += height
-
-
-def shaded(image: Image.Image, strengths: Sequence[tuple[Box, float]]) -> Image.Image:
-    """Tints each box by its strength, from 0 to 1."""
-    tinted = image.convert("RGB")
-    draw = ImageDraw.Draw(tinted, "RGBA")
-    for (left, top, right, bottom), strength in strengths:
-        draw.rectangle((left, top, max(left, right - 1), max(top, bottom - 1)), (255, 140, 0, round(120 * strength)))
-    return tinted
 
 
 def jpeg(image: Image.Image) -> bytes:
@@ -70,15 +40,3 @@ def _drawn(part: Part) -> Image.Image:
     for stroke in np.split(points, np.flatnonzero(part.starts_stroke)[1:]):
         draw.line(stroke.ravel().tolist(), 0, width=3)
     return large.reduce(2)
-
-
-def _piece(part: Part, low: np.ndarray, high: np.ndarray) -> Part | None:
-    """The part between two corners, given as (x, y) shares of its extent."""
-    if not isinstance(part, Ink):
-        (left, top), (right, bottom) = ((corner * part.shape[::-1]).astype(int) for corner in (low, high))
-        return part[top:bottom, left:right] if bottom > top and right > left else None
-    place = (part.xy - part.xy.min(0)) / np.ptp(part.xy, axis=0).clip(1e-9)
-    inside = ((place >= low) & (place <= high)).all(1)
-    starts = part.starts_stroke | np.diff(inside, prepend=False)
-    seconds = None if part.seconds is None else part.seconds[inside]
-    return Ink(part.xy[inside], seconds, starts[inside]) if inside.any() else None

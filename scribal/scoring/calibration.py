@@ -1,110 +1,133 @@
-"""What a score means, measured on writers whom the scorer was not fitted on."""
+"""What a gallery's own writers show about its scores, measured on writers whom the back end was not fitted on."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass
 from typing import Self
 
 import numpy as np
 
 from scribal.encoding.embeddings import Embeddings
-from scribal.errors import ScribalError
-from scribal.scoring.backends import Backend
+from scribal.scoring.default_backends import ReferenceCosine
+from scribal.scoring.label_noise import hand_labels, repeated_documents, twin_writers
+from scribal.scoring.ratios import Pairs, RatioCurve, evenly_spread
+from scribal.scoring.trials import FEWEST_WRITERS, NewBackend, Trials
 
-DEFAULT_FALSE_ACCEPT_RATE = 0.05
-WRITERS_FOR_THRESHOLD = 20
-PRESET_THRESHOLD = 0.38  # for smaller galleries; docs/own-files.md says how it was found
 FEWEST_PAIRS, WRITERS_FOR_RATIO = 10, 6
-_MOST_PER_FOLD, _ENOUGH_STRANGERS, _MOST_PAIRS = 500, 1000, 100_000
+
+# A gallery's sheets are often from one sitting. On another day a writer scores down to this share of their lead over
+# chance, judged by VNOnDB's later sittings and by rescans of the open sets.
+_LATER_SITTING = 0.7
+_SPAN_MARGIN, _REMOTENESS_MARGIN = 1.1, 1.6  # beyond what 95% of the gallery's own writing stays within
+_PAIRS_KEPT = 4000
 
 
 @dataclass(frozen=True)
 class Calibration:
-    strangers: np.ndarray  # the best score of each held-out document among the other writers
-    same: np.ndarray  # scores of held-out pairs of sheets by one writer
-    different: np.ndarray  # and by two
-    line: np.ndarray  # slope and offset from a score to its log10 likelihood ratio; empty if pairs are too few
+    writers: int  # the hands that were tried, less any that the model was trained on
+    impostor_maxima: np.ndarray  # sorted: each held-out document's best score among the other writers
+    rivals: int  # how many writers that was
+    on_trained_writers: bool  # the maxima are of writers whom the model knows, for want of others: they flatter it
+    own_score: float  # the median for two sheets by one writer; NaN if there are none
+    genuine: Pairs  # of held-out sheets by one writer
+    impostor: Pairs  # and by two
+    pair_counts: tuple[int, int]  # of each, before they were thinned
+    curve: RatioCurve | None  # None if the pairs are too few
+    widest_span: float  # see `trials.spans`
+    most_remote: float  # see `trials.remoteness`; infinite if the writers are too few to tell
+    style_shares: np.ndarray  # of the documents, by `Reference.all_styles`; empty for a method with no reference
 
     @classmethod
     def measure(
-        cls, hands: Embeddings, writers: np.ndarray, sheets: np.ndarray, new_backend: Callable[[], Backend]
+        cls,
+        new_backend: NewBackend,
+        known: Embeddings,
+        writers: np.ndarray,
+        sheets: np.ndarray,
+        trained_on: np.ndarray | None = None,
     ) -> Self:
-        """Each fold of writers in turn plays the strangers to a gallery of the rest."""
-        owners = np.unique(writers, return_inverse=True)[1]
-        folds = _folds(count) if (count := len(set(writers))) >= WRITERS_FOR_RATIO else 0
-        strangers, same, different = ([np.empty(0, np.float32)] for _ in range(3))
-        for fold in range(folds):
-            held_out = owners % folds == fold
-            scorer, rows = new_backend().fit(hands[~held_out], owners[~held_out]), np.flatnonzero(held_out)
-            rows = rows[owners[rows].argsort(kind="stable")][:_MOST_PER_FOLD]
-            strangers.append(scorer.scores(hands[rows]).max(1))
-            scores, (first, second) = scorer.pair_scores(hands[rows], hands[rows]), np.triu_indices(len(rows), 1)
-            one_writer, one_sheet = (ids[rows][first] == ids[rows][second] for ids in (owners, sheets))
-            same.append(scores[first, second][one_writer & ~one_sheet])
-            different.append(scores[first, second][~one_writer])
-            if sum(map(len, strangers)) >= _ENOUGH_STRANGERS and sum(map(len, same)) >= _ENOUGH_STRANGERS / 10:
-                break
-        pairs = [_thinned(np.concatenate(scores)) for scores in (same, different)]
-        line = _logistic_line(*pairs) if min(map(len, pairs)) >= FEWEST_PAIRS else np.empty(0)
-        return cls(np.sort(np.concatenate(strangers)), pairs[0], pairs[1], line)
-
-    def threshold(self, false_accept_rate: float, writers: int) -> tuple[float, bool]:
-        """The score that this share of strangers exceed, and whether it was measured on this gallery."""
-        if not 0 < false_accept_rate < 1:
-            raise ScribalError(
-                f"The false-accept rate is a share between 0 and 1, such as 0.05, not {false_accept_rate}."
-            )
-        # The held-out strangers met a smaller gallery, with fewer chances of a match.
-        rate = false_accept_rate * (1 - 1 / _folds(writers))
-        rank = min(math.ceil((len(self.strangers) + 1) * (1 - rate)), len(self.strangers))
-        if writers >= WRITERS_FOR_THRESHOLD and len(self.strangers) + 1 >= 1 / false_accept_rate:
-            return float(self.strangers[rank - 1]), True
-        if false_accept_rate == DEFAULT_FALSE_ACCEPT_RATE:
-            # A few trials cannot lower the preset, but they can show that it is too low, as for some models.
-            hint = float(np.quantile(self.strangers, 1 - rate)) if len(self.strangers) else PRESET_THRESHOLD
-            return max(PRESET_THRESHOLD, hint), False
-        raise ScribalError(
-            f"A false-accept rate of {false_accept_rate} takes {WRITERS_FOR_THRESHOLD} writers and "
-            f"{math.ceil(1 / false_accept_rate)} trials to measure; this gallery has {writers} and "
-            f"{len(self.strangers)}. Enroll more, or use the default rate."
+        """`trained_on` marks the documents whose writers the model has seen. A few hundred documents are enough."""
+        labels = hand_labels(writers, twin_writers(new_backend, known, writers))
+        is_original = ~repeated_documents(known, labels)
+        is_unseen = is_original & ~np.isin(labels, [] if trained_on is None else labels[trained_on])
+        trials = for_threshold = Trials.run(new_backend, known, labels, sheets, is_unseen)
+        hands = len(set(labels[is_unseen]))
+        on_trained_writers = hands < min(FEWEST_WRITERS, len(set(labels)))
+        if on_trained_writers:
+            for_threshold = Trials.run(new_backend, known, labels, sheets, is_original)
+        counts = len(trials.genuine), len(trials.impostor)
+        has_enough = hands >= WRITERS_FOR_RATIO
+        return cls(
+            writers=hands,
+            impostor_maxima=for_threshold.impostor_maxima,
+            rivals=for_threshold.rivals,
+            on_trained_writers=on_trained_writers,
+            own_score=float(np.median(for_threshold.genuine.scores)) if len(for_threshold.genuine) else np.nan,
+            genuine=trials.genuine.thinned(_PAIRS_KEPT),
+            impostor=trials.impostor.thinned(_PAIRS_KEPT),
+            pair_counts=counts,
+            curve=_curve_of(trials) if has_enough and min(counts) >= FEWEST_PAIRS else None,
+            widest_span=_SPAN_MARGIN * _upper_end(trials.genuine_spans),
+            most_remote=_REMOTENESS_MARGIN * _upper_end(trials.remoteness) if has_enough else np.inf,
+            style_shares=_style_shares(new_backend, known),
         )
 
-    def log10_ratio(self, score: float) -> float | None:
-        """Bounded, because n pairs cannot show that something happens less than once in n + 1."""
-        if not len(self.line):
-            return None
-        ratio = np.polyval(self.line, score)
-        return float(np.clip(ratio, -math.log10(len(self.same) + 1), math.log10(len(self.different) + 1)))
-
-    def shortfall(self, writers: int) -> str:
+    def shortfall(self) -> str:
+        """Why there is no curve."""
+        unseen = " that the model was not trained on" if self.on_trained_writers else ""
         return (
-            f"A ratio needs at least {WRITERS_FOR_RATIO} writers, {FEWEST_PAIRS} pairs of sheets by one writer and "
-            f"{FEWEST_PAIRS} by two. The gallery has {writers} writers and gives {len(self.same)} and "
-            f"{len(self.different)} such pairs. Enroll more writers with two or more sheets each."
+            f"A ratio from a gallery needs at least {WRITERS_FOR_RATIO} writers{unseen}, {FEWEST_PAIRS} pairs of "
+            f"sheets by one writer and {FEWEST_PAIRS} by two. This one has {self.writers} such writers and gives "
+            f"{self.pair_counts[0]} and {self.pair_counts[1]} pairs. Enroll more writers with two or more sheets each."
+        )
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """For storing. They hold no name or vector."""
+        return {
+            "counts": np.array([self.writers, self.rivals, self.on_trained_writers, *self.pair_counts]),
+            "levels": np.array([self.own_score, self.widest_span, self.most_remote]),
+            "impostor_maxima": self.impostor_maxima,
+            "genuine": np.stack(astuple(self.genuine)),
+            "impostor": np.stack(astuple(self.impostor)),
+            "curve": np.array(astuple(self.curve) if self.curve else (), float),
+            "style_shares": self.style_shares,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        writers, rivals, on_trained_writers, genuine_count, impostor_count = arrays["counts"].tolist()
+        own_score, widest_span, most_remote = arrays["levels"].tolist()
+        return cls(
+            writers=writers,
+            impostor_maxima=arrays["impostor_maxima"],
+            rivals=rivals,
+            on_trained_writers=bool(on_trained_writers),
+            own_score=own_score,
+            genuine=Pairs(*arrays["genuine"]),
+            impostor=Pairs(*arrays["impostor"]),
+            pair_counts=(genuine_count, impostor_count),
+            curve=RatioCurve(*arrays["curve"].tolist()) if len(arrays["curve"]) else None,
+            widest_span=widest_span,
+            most_remote=most_remote,
+            style_shares=arrays["style_shares"],
         )
 
 
-def _folds(writers: int) -> int:
-    """Pairs are formed within a fold, so a small gallery needs fewer, larger ones."""
-    return min(max(writers // 5, 3), 10)
+def _curve_of(trials: Trials) -> RatioCurve:
+    chance = float(np.median(trials.impostor.scores))
+    genuine = Pairs.joined([trials.genuine] * 4)  # each is seen at several distances in time
+    kept = _LATER_SITTING + (1 - _LATER_SITTING) * evenly_spread(len(genuine))
+    over_sittings = Pairs(chance + kept * (genuine.scores - chance), genuine.reliabilities)
+    return RatioCurve.fitted(over_sittings, trials.impostor, chance, (len(trials.genuine), len(trials.impostor)))
 
 
-def _thinned(scores: np.ndarray) -> np.ndarray:
-    return np.sort(scores)[:: max(1, -(-len(scores) // _MOST_PAIRS))]
+def _upper_end(values: np.ndarray) -> float:
+    top = float(np.quantile(values, 0.95)) if len(values) else 0.0
+    return top if top > 0 else np.inf
 
 
-def _logistic_line(same: np.ndarray, different: np.ndarray) -> np.ndarray:
-    """With the classes weighted alike, log odds are the log likelihood ratio. Platt's soft targets keep it finite."""
-    from scipy.optimize import minimize
-    from scipy.special import expit
-
-    scores = np.vander(np.concatenate([same, different]).astype(float), 2)
-    counts = [len(same), len(different)]
-    weights = np.repeat(1 / np.array(counts), counts)
-    targets = np.repeat([(counts[0] + 1) / (counts[0] + 2), 1 / (counts[1] + 2)], counts)
-
-    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = scores @ line
-        return weights @ (np.logaddexp(0, odds) - targets * odds), (weights * (expit(odds) - targets)) @ scores
-
-    return minimize(loss, np.zeros(2), jac=True).x / math.log(10)
+def _style_shares(new_backend: NewBackend, known: Embeddings) -> np.ndarray:
+    backend = new_backend()
+    if not isinstance(backend, ReferenceCosine):
+        return np.empty(0)
+    styles = backend.reference.styles_of(known)
+    return np.array([np.sum(styles == style) / max(len(known), 1) for style in backend.reference.all_styles])

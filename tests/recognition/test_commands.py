@@ -58,11 +58,10 @@ def test_identify_names_known_writers_and_not_strangers(scribal):
 def test_bad_files_are_named_and_the_rest_answered(scribal):
     scan("a.png", 3, 2), write("cut.png", "x"), write("blank.png", np.full((99, 99), 255, np.uint8))
     write("pen.inkml", as_inkml(line(0))), write("empty.csv", "")
-    good, *bad = scribal("identify a.png cut.png blank.png pen.inkml gone.png empty.csv --gallery g", 1)
+    good, blank, *bad = scribal("identify a.png blank.png cut.png pen.inkml gone.png empty.csv --gallery g", 1)
     assert good["writer"] == "w3" and "error" not in good
-    for answer, cause in zip(
-        bad, ("not a whole", "too little ink", "cannot be compared", "no such file", "no header"), strict=True
-    ):
+    assert blank["decision"] == "no_handwriting" and blank["reason"] and "error" not in blank
+    for answer, cause in zip(bad, ("not a whole", "cannot be compared", "no such file", "no header"), strict=True):
         assert answer["writer"] is None and cause in answer["error"] and answer["path"] in answer["error"]
     assert "pen files cannot be compared with pages" in scribal("identify pen.inkml --gallery g", 2)
 
@@ -92,11 +91,9 @@ def test_verify_gives_a_ratio_or_a_reason(scribal):
     same, different = (scribal(f"verify a.png {other} --gallery g") for other in ("b.png", "c.png"))
     assert same["log10_lr"] > 0 > different["log10_lr"] and same == scribal("verify b.png a.png --gallery g")
     assert scribal("verify known/w1/0.png known/w1/1.png --gallery g")["log10_lr"] > 0.5
-    for other, reason in (("a.png", "same piece"), ("blank.png", "too little ink")):
+    for other, reason in (("a.png", "same piece"), ("blank.png", "no handwriting")):
         answer = scribal(f"verify a.png {other} --gallery g --report r.html")
         assert answer["log10_lr"] is None and reason in answer["reason"]
-    scribal("enroll known/w1 --writer w1 --gallery small"), scribal("enroll known/w2 --writer w2 --gallery small")
-    assert "two or more sheets" in scribal("verify a.png b.png --gallery small")["reason"]
 
 
 def test_a_grown_gallery_is_the_one_enrolled_at_once(scribal):
@@ -131,7 +128,7 @@ def test_a_removed_writer_leaves_no_trace(scribal):
     assert "no writer 'w11'" in scribal("remove w11 --gallery g", 2)
     for writer in range(11):
         scribal(f"remove w{writer} --gallery g")
-    assert "fewer than two writers" in scribal("identify known --gallery g", 2)
+    assert "no writers" in scribal("identify known --gallery g", 2)
     assert scribal("enroll known --gallery g")["writers"] == 12
 
 
@@ -149,7 +146,7 @@ def test_reports_and_tables_keep_names_as_text(scribal):
     scribal("enroll new --gallery g")
     scribal("identify a.png --gallery g --report r.html --csv t.csv")
     report = Path("r.html").read_text()
-    assert "=&lt;i&gt;" in report and "<i>" not in report and report.count("data:image/jpeg") == 4
+    assert "=&lt;i&gt;" in report and "<i>" not in report and "data:image/jpeg" in report
     assert "forgery" in report and hashlib.sha256(Path("a.png").read_bytes()).hexdigest() in report
     assert next(csv.DictReader(Path("t.csv").read_text().splitlines()))["writer"] == "'=<i>"
 

@@ -23,7 +23,7 @@ def run(given: Namespace) -> Result:
         given.source, given.split, hands=given.hands, report=given.report, table=table, into=given.into
     )
     in_hands = sorted((answer for answer in answers if answer["cluster"] is not None), key=lambda own: own["cluster"])
-    lines = [f"hand {answer['cluster']}: {title_of(answer)}" for answer in in_hands]
+    lines = [f"hand {own['cluster']}: {title_of(own)} (confidence {own['confidence']:.0%})" for own in in_hands]
     lines += [f"no hand: {title_of(answer)}: {answer['reason']}" for answer in answers if "reason" in answer]
     if given.report:
         lines.append(f"Open {given.report} in a browser to check, correct and name the hands.")

@@ -1,4 +1,4 @@
-"""Name the writer, or answer unknown."""
+"""Name the writer, or say why nobody is named."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -16,17 +16,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> Result:
-    from scribal.reports.wording import identification_line, title_of
+    from scribal.reports.wording import identification_line, threshold_lines, title_of
 
     answers = options.examiner(given).identify(
         *given.sources, split=given.split, false_accept_rate=given.false_accept_rate, top=given.top, report=given.report
     )
-    answered = [answer for answer in answers if answer["candidates"]]
-    lines = [f"{title_of(answer)}: {identification_line(answer)}" for answer in answered]
-    if answered:
-        rate = answered[0]["false_accept_rate"]
-        basis = f"false-accept rate {rate:.1%}" if rate else "a preset, as the gallery is too small to measure its own"
-        lines.append(f"Writers are named above {answered[0]['threshold']:.2f} ({basis}).")
+    answered = [answer for answer in answers if answer["decision"]]
+    lines = []
+    for answer in answered:
+        lines.append(f"{title_of(answer)}: {identification_line(answer)}")
+        lines += [f"  hand {hand['hand']}: {identification_line(hand)}" for hand in answer.get("hands", ())[1:]]
+    lines += threshold_lines(answered)
     return Result.of_batch(answers, bool(answered), lines, [_row(answer) for answer in answers])
 
 
@@ -34,4 +34,7 @@ def _row(answer: Answer) -> Answer:
     row: Answer = {key: answer[key] for key in ("path", "document", "page", "writer", "error") if key in answer}
     for rank, candidate in enumerate(answer["candidates"], 1):
         row |= {f"candidate_{rank}": candidate["writer"], f"score_{rank}": candidate["score"]}
+    row |= {key: answer[key] for key in ("decision", "log10_lr", "reason") if key in answer}
+    for hand in answer.get("hands", ())[1:]:
+        row[f"hand_{hand['hand']}"] = hand["writer"] or hand["decision"]
     return row
