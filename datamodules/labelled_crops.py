@@ -26,7 +26,7 @@ class LabelledCropDataModule(CorpusDataModule[CropNetwork, RotatingPool, tuple[T
 
     model_type = CropNetwork  # type: ignore[type-abstract]
 
-    def __init__(self, path: CorpusPath = None, batch_size: int = 32, crops_per_writer: int = 2, seed: int = 0) -> None:
+    def __init__(self, path: CorpusPath = None, batch_size: int = 64, crops_per_writer: int = 2, seed: int = 0) -> None:
         super().__init__(path, "writer", batch_size, seed)
         self.crops_per_writer = crops_per_writer
 

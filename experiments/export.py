@@ -18,6 +18,8 @@ from experiments.run import exit_code
 from scribal.errors import ScribalError
 from scribal.files import replacing
 from scribal.methods.base import Method
+from scribal.methods.crop_networks.deepwriterid import DeepWriterId
+from scribal.methods.crop_networks.page import PageCropNetwork
 from scribal.methods.embedding.page import PageEmbedder
 from scribal.methods.embedding.page_crops import HEIGHT, WIDTH
 from scribal.methods.embedding.pen import PenEmbedder
@@ -68,6 +70,12 @@ def signature_of(model: Method, batch: int) -> Signature:
             crops = torch.rand(batch, LENGTH, 4) if model.kind == "pen" else 255 * torch.rand(batch, HEIGHT, WIDTH)
             channels, inked = model.crops.inputs(crops)
             return Signature(model.network, {"channels": channels, "inked": inked}, ["embeddings", "local_features"])
+        case PageCropNetwork():
+            crops = 255 * torch.rand(batch, *model.crop)
+            return Signature(lambda crops: (model(crops),), {"crops": crops}, ["features"])
+        case DeepWriterId():
+            maps = torch.rand(batch, *model.maps_shape)
+            return Signature(lambda maps: (model.encoder(maps),), {"maps": maps}, ["features"])
     raise ScribalError(f"{model.name} has no network that can be exported. Its bundle is all that it needs.")
 
 

@@ -34,10 +34,11 @@ class Runner:
 
     def folder(self, table: Entry, row: Entry, column: Entry, layout: str, seed: int) -> Path:
         """The finished run behind one cell."""
-        experiment = row.get("experiment") or table["experiment"]
+        experiment = row.get("baseline") or row.get("experiment") or table["experiment"]
         shared = [*table.get("layout_keys", {}).get(layout, "").split(), f"seed={seed}"]
         pretraining_keys = [key for entry in (row, column) for key in entry.get("pretrain", "").split()]
-        own_keys = [key for entry in (table, row, column) for key in entry.get("keys", "").split()]
+        entries = (row, column) if "baseline" in row else (table, row, column)
+        own_keys = [key for entry in entries for key in entry.get("keys", "").split()]
         if any(key.startswith(("data.forgery=", "data.damage=")) for key in pretraining_keys):
             pretraining_keys.append(f"data.corruption_seed={seed}")  # both stages see the same spoilt pages
         pretraining = schema_of(experiment).pretraining
@@ -133,6 +134,11 @@ def _filled(table: Entry, runner: Runner, layout: str, seeds: int, beside: Path)
         published = published.get(layout, []) if isinstance(published, dict) else published
         cells: list[Cell] = [row["name"]]
         for column, figure in zip_longest(table["columns"].values(), published):
+            if "baseline" in row:
+                if column.get("ours"):
+                    cells.append("")
+                    continue
+                column = column | {"metric": column["metric"].replace("_plain/", "/")}
             try:
                 count = 1 if "figure" in column else seeds
                 folders = [runner.folder(table, row, column, layout, seed) for seed in range(count)]

@@ -3,5 +3,5 @@ experiment: cae_svm
 data:
   batch_size: 64
 trainer:
-  max_steps: 10000
+  max_steps: 8000
   val_check_interval: 2000

@@ -3,5 +3,5 @@ experiment: deep_hwi
 data:
   batch_size: 64
 trainer:
-  max_steps: 15000
+  max_steps: 10000
   val_check_interval: 2000

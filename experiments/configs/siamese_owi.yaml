@@ -4,5 +4,5 @@ data:
   batch_size: 128
   crops_per_writer: 2
 trainer:
-  max_steps: 10000
+  max_steps: 12000
   val_check_interval: 2000

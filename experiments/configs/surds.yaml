@@ -4,5 +4,5 @@ data:
   batch_size: 64
   crops_per_writer: 2
 trainer:
-  max_steps: 10000
+  max_steps: 8000
   val_check_interval: 2000

@@ -21,6 +21,8 @@ class CropModel:
 
 @dataclass
 class CropOptimizer(Optimizer):
+    learning_rate: float = key(6e-3, "the peak rate, which then decays along a cosine", low=1e-12)
+    weight_decay: float = key(0.05, "on weight matrices only", low=0)
     muon: bool = key(True, "Muon for the inner weight matrices, which needs far fewer steps; false: AdamW alone")
 
 

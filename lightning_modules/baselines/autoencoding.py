@@ -16,7 +16,7 @@ class CropAutoencoding(SvmObjective):
     """For `cae_svm`. The decoder is discarded."""
 
     default_method = "cae_svm"
-    svm_crops = 512
+    svm_crops = 384
 
     def adapt(self, **settings: Any) -> None:
         super().adapt(**settings)

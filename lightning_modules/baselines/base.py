@@ -31,7 +31,7 @@ class CropObjective(Objective[CropNetwork]):
         scale: float | None = None,
         pretext: float = 0.2,
         muon: bool = True,
-        learning_rate: float = 3e-3,
+        learning_rate: float = 6e-3,
         weight_decay: float = 0.05,
         warmup: float = 0.05,
     ) -> None:

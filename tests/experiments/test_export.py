@@ -8,6 +8,8 @@ import torch
 
 from experiments import export
 from scribal.errors import ScribalError
+from scribal.methods.crop_networks.deepwriterid import DeepWriterId
+from scribal.methods.crop_networks.fragnet import FragNet
 from scribal.methods.embedding.page import PageEmbedder
 from scribal.methods.embedding.pen import PenEmbedder
 from scribal.methods.hinge import Hinge
@@ -22,6 +24,8 @@ MODELS = {
     "sherlock": lambda: PageClassifier("ab"),
     "pen embedder": lambda: PenEmbedder(width=0.25),
     "page embedder": lambda: PageEmbedder(width=0.25),
+    "fragnet": lambda: FragNet(width=0.1),
+    "deepwriterid": lambda: DeepWriterId(width=0.1),
 }
 
 

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,17 @@ QUICK = [
     "model.patches=32",
     "data.shift=64",
     "data.s_test=300",
+    "model.most_crops=2",
 ]
+
+
+@pytest.fixture
+def few_baselines(monkeypatch):
+    """Each table keeps, of its baselines, only these."""
+    plan, kept = read_yaml(reproduce.PLAN), ("cc_pairs", "gr_rnn", "pen_hinge")
+    for table in plan["tables"].values():
+        table["rows"] = [row for row in table["rows"] if row.get("baseline", kept[0]) in kept]
+    monkeypatch.setattr(reproduce, "read_yaml", lambda _: plan)
 
 
 def written():
@@ -32,8 +43,21 @@ def test_every_cell_is_a_valid_config_with_all_its_keys(name, monkeypatch):
     runner = reproduce.Runner([], 0.5, None)
     for row in table["rows"]:
         for column in table["columns"].values():
-            runner.folder(table, row, column, "iam", seed=2)
+            if not ("baseline" in row and column.get("ours")):
+                runner.folder(table, row, column, "iam", seed=2)
     assert {config.seed for config in configs} == {2} and len(configs) > len(table["rows"])
+
+
+def test_a_baseline_is_scored_by_its_one_head_and_has_none_of_our_columns(monkeypatch):
+    def execute(config):
+        scores = {"test/document/top1": 0.5, "test/document/top5": 0.75}
+        return write(f"{config.experiment}/metrics.json", json.dumps(scores)).parent
+
+    monkeypatch.setattr(reproduce, "execute_among_others", execute)
+    table = TABLES["sherlock-1"]
+    rows = [row for row in table["rows"] if row.get("baseline") == "fragnet"]
+    (cells,) = reproduce._filled(table | {"rows": rows}, reproduce.Runner([], 1, None), "iam", 1, Path()).rows
+    assert list(map(str, cells)) == ["FragNet", "50.00 (paper: 69.89)", "75.00 (paper: 85.06)", ""]
 
 
 def test_a_misspelt_key_in_a_table_is_not_passed_over():
@@ -43,17 +67,17 @@ def test_a_misspelt_key_in_a_table_is_not_passed_over():
 
 
 @pytest.mark.parametrize(("language", "title"), [("english", "Table 8"), ("chinese", "Table 9")])
-def test_casia_tables_pretrain_elsewhere_and_skip_finished_runs(language, title):
+def test_casia_tables_pretrain_elsewhere_and_skip_finished_runs(language, title, few_baselines):
     for writer in range(2):
         for sheet, folder in enumerate(("1", "2", "_same")):
             write(f"casia/{language}{folder}/w{writer}.dta", casia_dta(line(writer + 5, sheet)))
     arguments = ["data.path=casia", f"--pretrain-data={writer_folders('other')}", *QUICK]
     reproduce.main(arguments)
-    assert title in written() and written().count("## ") == 1 and written().count("(paper: ") == 2
+    assert title in written() and written().count("## ") == 2 and written().count("(paper: ") == 4
     assert len(load_bundle(next(Path("runs").glob("posm_pretrain-*"))).trained_on) == 6
     stamps = {path: path.stat().st_mtime_ns for path in Path("runs").glob("*/metrics.json")}
     reproduce.main(arguments)
-    assert len(stamps) == 3 and stamps == {
+    assert len(stamps) == 4 and stamps == {
         path: path.stat().st_mtime_ns for path in Path("runs").glob("*/metrics.json")
     }
 
@@ -66,7 +90,7 @@ def test_posm_tables_on_synthetic_writers():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("corpus", "figure"), [("quwi", "60.44"), ("icdar2013", "71.18"), ("en-ha", "82.78")])
-def test_sherlock_tables_on_generated_corpora(corpus, figure):
+def test_sherlock_tables_on_generated_corpora(corpus, figure, few_baselines):
     for path in sorted(writer_folders(corpus, "page", writers="123", sheets=5).glob("*/*.png")):
         if corpus != "en-ha":
             path.rename(f"{corpus}/000{path.parent.name}_{int(path.stem) + 1}.png")

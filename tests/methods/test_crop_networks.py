@@ -61,15 +61,15 @@ def test_a_document_scores_as_the_mean_of_its_crops_probabilities():
     assert_close(model.scores([[page(0)]])[0], sum(probabilities) / 5)
 
 
-def test_gr_rnn_sums_the_states_of_a_residual_gru_over_eight_rows():
+def test_gr_rnn_sums_the_states_of_a_residual_gru_over_eight_strips():
     model = network("gr_rnn", size="published")
     crops = crops_of(model)
     maps = [crops[:, None] / 255]
     for block in model.encoder.blocks:
         maps.append(F.max_pool2d(block(maps[-1]), 2))
     state, total = maps[4].mean((2, 3)), 0
-    for row in range(8):
-        step = model.widening(maps[3][:, :, row].mean(2))
+    for left in range(0, 16, 2):
+        step = model.widening(maps[3][..., left : left + 2].mean((2, 3)))
         state = model.gru(step, state) + step
         total = total + state
     assert_close(model(crops)[:, 0], total)
@@ -108,7 +108,7 @@ def test_deep_hwi_appends_the_thicknesses_over_the_largest_in_training():
 
 
 def test_seg_wi_lets_the_more_confident_half_of_the_inked_cells_vote():
-    model = network("seg_wi")
+    model = network("seg_wi", size="published")
     crop = torch.zeros(1, 32, 64, dtype=torch.uint8)
     crop[:, 4:12] = crop[:, 20:28, 2:9] = 255  # the top row's four cells, and one below
     cells = F.max_pool2d(model.encoder(crop[:, None] / 255)[-1], 2)[0]
@@ -136,9 +136,9 @@ def test_writerinet_joins_the_features_of_backbones_that_stay_frozen():
 
 
 def test_swis_averages_eight_patches():
-    model = network("swis")
+    model = network("swis", size="published")
     (crop,) = crops = crops_of(model, 1)
-    patches = [crop[y : y + 16, x : x + 16] for y in (0, 16) for x in (0, 16, 32, 48)]
+    patches = [crop[y : y + 32, x : x + 32] for y in (0, 32) for x in (0, 32, 64, 96)]
     assert_close(
         model(crops)[0, 0], sum(model.encoder(patch[None, None] / 255).mean((0, 2, 3)) for patch in patches) / 8
     )

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -32,6 +32,7 @@ class Size:
     crop: tuple[int, int]  # rows and columns
     channels: tuple[int, ...]  # of the layers, in the order that the system's docstring gives
     most_crops: int  # that are read from each file
+    fold: int = field(default=1, kw_only=True)  # pixels square that the first layer takes as one place's channels
 
 
 class CropNetwork(NetworkMethod[LocalFeatures]):
@@ -53,7 +54,7 @@ class CropNetwork(NetworkMethod[LocalFeatures]):
         super().__init__()
         self.labels, self.size, self.width = list(labels), size, width
         self.most_crops = most_crops or self.sizes[size].most_crops
-        self.crop = self.sizes[size].crop
+        self.crop, self.fold = self.sizes[size].crop, self.sizes[size].fold
         channels = [max(_FEWEST_CHANNELS, round(width * count)) for count in self.sizes[size].channels]
         self.dimensions = self.build(channels)
         if self.labels:

@@ -24,7 +24,7 @@ class CaeSvm(PageCropNetwork):
 
     name = "cae_svm"
     sizes: ClassVar = {
-        "small": Size((32, 32), (16, 32, 64, 128), 512),
+        "small": Size((32, 32), (16, 32, 64, 128), 384),
         "published": Size((64, 64), (32, 64, 128, 128), 512),
     }
     head: "LineSvms"

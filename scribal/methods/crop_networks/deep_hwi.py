@@ -19,7 +19,7 @@ class DeepHwi(PageCropNetwork):
 
     name = "deep_hwi"
     sizes: ClassVar = {
-        "small": Size((32, 96), (32, 48, 64, 128), 64),
+        "small": Size((32, 96), (32, 48, 64, 96), 64),
         "published": Size((60, 180), (64, 128, 256, 512), 256),
     }
 

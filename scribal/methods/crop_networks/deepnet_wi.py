@@ -1,5 +1,6 @@
 """`deepnet_wi`: VGG-16 classifies crops (after Nabi, 2023)."""
 
+import math
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -18,18 +19,18 @@ class DeepNetWi(PageCropNetwork):
 
     name = "deepnet_wi"
     sizes: ClassVar = {
-        "small": Size((32, 64), (16, 32, 48, 64, 64, 128, 128), 64),
+        "small": Size((32, 64), (32, 48, 64, 64, 64, 128, 128), 64, fold=2),
         "published": Size((224, 224), (64, 128, 256, 512, 512, 4096, 4096), 64),
     }
 
     def build(self, channels: Sequence[int]) -> int:
         blocks = nn.Sequential()
-        for inputs, outputs, depth in zip([1, *channels], channels, _DEPTHS, strict=False):
-            blocks.extend([block(inputs, outputs, depth), nn.MaxPool2d(2)])
-        cells = (self.crop[0] // 32) * (self.crop[1] // 32)
+        for inputs, outputs, depth in zip([self.fold**2, *channels], channels, _DEPTHS, strict=False):
+            blocks.extend([block(inputs, outputs, depth), nn.MaxPool2d(2, ceil_mode=True)])
+        cells = math.prod(math.ceil(side / self.fold / 2 ** len(_DEPTHS)) for side in self.crop)
         dense = perceptron([cells * channels[4], *channels[5:]], _DROPOUT[self.size])
         self.encoder = nn.Sequential(blocks, nn.Flatten(), dense)
         return channels[-1]
 
     def forward(self, crops: Tensor) -> Tensor:
-        return self.encoder(as_images(crops))[:, None]
+        return self.encoder(as_images(crops, self.fold))[:, None]

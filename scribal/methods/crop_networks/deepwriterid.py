@@ -61,6 +61,7 @@ class DeepWriterId(CropNetwork):
     def build(self, channels: Sequence[int]) -> int:
         size, layers = self.sizes[self.size], nn.Sequential()
         inputs, side = signature_length(size.level), size.canvas
+        self.maps_shape = inputs, side, side
         for outputs, kernel in zip(channels, (3, 2, 2, 2, 2), strict=False):
             layers.extend([convolution(inputs, outputs, kernel, padding=size.padding), nn.MaxPool2d(2)])
             inputs, side = outputs, (side + 2 * size.padding - kernel + 1) // 2

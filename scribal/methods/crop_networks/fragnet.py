@@ -19,19 +19,19 @@ class FragNet(PageCropNetwork):
 
     name = "fragnet"
     sizes: ClassVar = {
-        "small": Size((32, 64), (16, 32, 64, 96, 8, 8, 32, 64, 128), 64),
+        "small": Size((32, 64), (16, 32, 48, 64, 16, 16, 32, 64, 128), 64, fold=2),
         "published": Size((64, 128), (64, 128, 256, 512, 64, 128, 256, 512, 512), 256),
     }
 
     def build(self, channels: Sequence[int]) -> int:
         trunk, path = channels[:4], channels[4:]
-        self.encoder = Trunk(trunk)
-        self.first = block(1, path[0])
+        self.encoder = Trunk(trunk, self.fold)
+        self.first = block(self.fold**2, path[0])
         self.path = nn.ModuleList(block(trunk[step] + path[step], path[step + 1]) for step in range(4))
         return path[-1]
 
     def forward(self, crops: Tensor) -> Tensor:
-        images = as_images(crops)
+        images = as_images(crops, self.fold)
         fragments = self.first(self._fragments(images))
         for step, context in zip(self.path, self.encoder(images), strict=True):
             fragments = F.max_pool2d(step(torch.cat([self._fragments(context), fragments], 1)), 2)

@@ -32,9 +32,9 @@ def perceptron(widths: Sequence[int], dropout: float = 0.0) -> nn.Sequential:
 class Trunk(nn.Module):
     """He and Schomaker's: blocks of two convolutions, with max pooling between them."""
 
-    def __init__(self, channels: Sequence[int]) -> None:
+    def __init__(self, channels: Sequence[int], fold: int) -> None:
         super().__init__()
-        self.blocks = nn.ModuleList(block(inputs, outputs) for inputs, outputs in pairwise([1, *channels]))
+        self.blocks = nn.ModuleList(block(inputs, outputs) for inputs, outputs in pairwise([fold**2, *channels]))
 
     def forward(self, images: Tensor) -> list[Tensor]:
         """Each block's map, before it is pooled."""

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from scribal.corpora.corpus import Corpus
 from scribal.corpora.document import Part, as_page
@@ -70,9 +71,12 @@ class PageCropNetwork(CropNetwork):
         return LocalFeatures.on_page(crops_at(placed.ink, corners, self.crop), centres, len(outline) / OUTLINE_PER_WORD)
 
 
-def as_images(crops: Tensor) -> Tensor:
-    """(n, rows, columns) of an ink map -> (n, 1, rows, columns), from 0 on paper to 1."""
-    return (crops[:, None] / 255).contiguous(memory_format=torch.channels_last)
+def as_images(crops: Tensor, fold: int = 1) -> Tensor:
+    """(n, rows, columns) of an ink map -> (n, fold ** 2, rows / fold, columns / fold), from 0 on paper to 1.
+
+    Folding keeps every pixel, and saves most of the memory traffic that limits a narrow network on a CPU.
+    """
+    return F.pixel_unshuffle(crops[:, None] / 255, fold).contiguous(memory_format=torch.channels_last)
 
 
 def tiles(crops: Tensor, side: int) -> Tensor:

@@ -10,7 +10,7 @@ from scribal.methods.crop_networks.base import Size
 from scribal.methods.crop_networks.layers import Trunk
 from scribal.methods.crop_networks.page import PageCropNetwork, as_images
 
-CELL = 16  # pixels square, after four poolings
+CELL = 16  # pixels square
 LEAST_INK = 0.03  # of a cell's area
 
 
@@ -19,18 +19,18 @@ class SegWi(PageCropNetwork):
 
     name = "seg_wi"
     sizes: ClassVar = {
-        "small": Size((32, 64), (16, 32, 64, 128), 64),
+        "small": Size((32, 64), (32, 48, 64, 128), 64, fold=2),
         "published": Size((128, 256), (64, 128, 256, 512), 64),
     }
 
     def build(self, channels: Sequence[int]) -> int:
-        self.encoder = Trunk(channels)
+        self.encoder = Trunk(channels, self.fold)
         return channels[-1]
 
     def forward(self, crops: Tensor) -> Tensor:
-        images = as_images(crops)
-        cells = F.max_pool2d(self.encoder(images)[-1], 2)
-        return (cells * (F.avg_pool2d(images, CELL) >= LEAST_INK)).flatten(2).mT
+        last = self.encoder(as_images(crops, self.fold))[-1]
+        cells = F.max_pool2d(last, 2 // self.fold)  # folding has done one pooling's work
+        return (cells * (F.avg_pool2d(as_images(crops), CELL) >= LEAST_INK)).flatten(2).mT
 
     def counted(self, features: Tensor, logits: Tensor) -> Tensor:
         """The more confident half of each crop's inked cells."""

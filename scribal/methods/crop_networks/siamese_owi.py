@@ -35,7 +35,7 @@ class SiameseOwi(PageCropNetwork):
 
     name = "siamese_owi"
     sizes: ClassVar = {
-        "small": Size((32, 32), (16, 32, 64, 96, 128, 64), 128),
+        "small": Size((32, 32), (32, 48, 64, 128, 128, 64), 192, fold=2),
         "published": Size((32, 32), (64, 128, 256, 256, 256, 128), 1024),
     }
     head: "WeightedComponents"
@@ -43,16 +43,17 @@ class SiameseOwi(PageCropNetwork):
     def build(self, channels: Sequence[int]) -> int:
         *widths, length, self._components = channels
         layers = nn.Sequential()
-        for inputs, outputs in zip([1, *widths], widths, strict=False):
+        for inputs, outputs in zip([self.fold**2, *widths], widths, strict=False):
             layers.extend([convolution(inputs, outputs), nn.MaxPool2d(2)])
-        self.encoder = nn.Sequential(layers, nn.Flatten(), nn.Linear(4 * widths[-1], length), nn.BatchNorm1d(length))
+        dense = nn.Linear((self.crop[0] // self.fold // 16) ** 2 * widths[-1], length)
+        self.encoder = nn.Sequential(layers, nn.Flatten(), dense, nn.BatchNorm1d(length))
         return length
 
     def build_head(self) -> nn.Module:
         return WeightedComponents(self.dimensions, self._components, len(self.labels))
 
     def forward(self, crops: Tensor) -> Tensor:
-        return F.normalize(self.encoder(as_images(crops)).float())[:, None]
+        return F.normalize(self.encoder(as_images(crops, self.fold)).float())[:, None]
 
     def crop_votes(self, features: Tensor) -> Tensor:
         return self.head(features[:, 0])

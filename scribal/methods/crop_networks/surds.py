@@ -18,7 +18,7 @@ class Surds(PageCropNetwork):
     name = "surds"
     classifies = False
     sizes: ClassVar = {
-        "small": Size((64, 64), (32, 64, 128), 64),
+        "small": Size((64, 64), (32, 48, 96), 48),
         "published": Size((256, 256), (64, 128, 256, 512), 64),
     }
 
