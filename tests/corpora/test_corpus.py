@@ -1,7 +1,9 @@
+import gc
 import os
 from dataclasses import replace
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from samples import as_inkml, iam_xml, line, named_in, write, writer_folders
@@ -63,6 +65,34 @@ def test_a_resized_corpus_is_not_given_the_arrays_of_the_original():
         derived_arrays(own, own.samples, np.array, "copy")(own.samples[0]) for own in (corpus, at_scale(corpus, 0.5))
     )
     assert len(half) == pytest.approx(len(whole) / 2, abs=1)
+
+
+def test_a_stale_cache_is_closed_before_it_is_deleted(monkeypatch):
+    """Windows refuses to delete or replace an open file."""
+    monkeypatch.setattr("scribal.corpora.cache._MOST_BYTES_IN_MEMORY", 0)
+    writer_folders("w")
+    load()
+    gc.collect()
+    still_open = []
+
+    def unlink(path, missing_ok=False, original=Path.unlink):
+        opened = {Path(os.fsdecode(file.name)) for file in h5py.h5f.get_obj_ids(types=h5py.h5f.OBJ_FILE)}
+        still_open.extend([path in opened] if path.suffix == ".h5" and path.exists() else [])
+        original(path, missing_ok)
+
+    monkeypatch.setattr(Path, "unlink", unlink)
+    write("w/anna/0.inkml", as_inkml(line(0, 9)))
+    load()
+    assert still_open == [False]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="permissions")
+def test_a_cache_folder_that_others_could_read_becomes_private(monkeypatch):
+    Path("cache").mkdir(0o755)
+    monkeypatch.setenv("SCRIBAL_CACHE", "cache")
+    writer_folders("w")
+    load()
+    assert not any(path.stat().st_mode & 0o077 for path in (Path("cache"), *Path("cache").glob("*.h5")))
 
 
 def test_a_damaged_cache_is_rebuilt(monkeypatch):

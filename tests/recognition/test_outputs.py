@@ -1,21 +1,25 @@
 """What the command writes, to files and to the terminal."""
 
 import io
+import json
 import os
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from processes import output_of, started
 from samples import line, page, pen_csv, write
+from tqdm import tqdm
 
 from scribal.cli import main
 from scribal.errors import ScribalError
 from scribal.files import replacing, shortened
+from scribal.progress import progress
 from scribal.recognition.examiner import Examiner
 from scribal.recognition.reading import Reader
 
-COMMAND = ("-c", "import sys; from scribal.cli import main; sys.exit(main())")
+COMMAND = "import sys; from scribal.cli import main; sys.exit(main())"
 
 
 @pytest.mark.parametrize(
@@ -106,6 +110,13 @@ def test_names_reach_any_terminal_as_plain_text(jot, monkeypatch, capsys):
     assert "\x1b" not in errors and r"\x1b]0;cut\x07.inkml" in errors and errors.count("\n") == 1
 
 
+def test_progress_is_shown_only_on_a_terminal(capsys, monkeypatch):
+    monkeypatch.setattr("scribal.progress.tqdm", lambda *given, **more: tqdm(*given, **more | {"delay": 0}))
+    assert list(progress(range(3), "Reading")) == [0, 1, 2] and not capsys.readouterr().err
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert list(progress(range(3), "Reading")) and "Reading" in capsys.readouterr().err
+
+
 def test_ctrl_c_is_one_line(jot, monkeypatch, capsys):
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -118,7 +129,7 @@ def test_ctrl_c_is_one_line(jot, monkeypatch, capsys):
 @pytest.mark.skipif(os.name != "posix", reason="pipes")
 def test_a_closed_pipe_ends_the_command_quietly():
     closing = "import os; reading, writing = os.pipe(); os.close(reading); os.dup2(writing, 1); "
-    with started("-c", closing + COMMAND[1], "methods") as process:
+    with started("-c", closing + COMMAND, "methods") as process:
         assert output_of(process, status=141) == ""
 
 
@@ -128,13 +139,24 @@ def test_help_loads_no_library():
         output_of(process)
 
 
+def test_everyday_commands_load_no_library_that_they_can_do_without():
+    write("known/anna/0.png", page(0))
+    commands = [f"{command} known --gallery g".split() for command in ("enroll", "identify", "search")]
+    script = f"import sys; from scribal.cli import main; [main(command) for command in {commands}]; print(*sys.modules)"
+    with started("-c", script) as process:
+        loaded = set(output_of(process).split())
+    assert "scribal.recognition.searching" in loaded and not loaded & {
+        "torch",
+        "sklearn",
+        "matplotlib",
+        "scipy",
+        "h5py",
+    }
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only there is the limit on address space kept")
 def test_under_a_2_gb_limit_a_good_page_is_answered_beside_huge_ones():
-    import json
-
-    import numpy as np
-
     write("pile/a-halftone.png", (np.indices((3508, 2480)).sum(0) // 2 % 2 * 255).astype(np.uint8))
     write("pile/b-poster.png", np.tile(page(1, lines=4), (30, 9)))
     write("pile/c-good.png", page(0, lines=4))
