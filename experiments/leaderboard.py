@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from experiments.config import keys_of, load_config, override_key, read_yaml, schema_of
+from experiments.config import has_key, load_config, read_yaml
 from experiments.launch import execute_among_others
 from experiments.pretraining import matching_pretraining
 from experiments.run import exit_code
@@ -95,7 +95,7 @@ def _chosen(listed: str | None, kind: Kind | None) -> list[str]:
 def _run_all(names: list[str], overrides: list[str], budget: float) -> tuple[list[Path], list[str]]:
     """The runs' folders, and why any method has none. Finished runs are not repeated."""
     for key in overrides:  # a mistake is refused before any work
-        load_config(next((name for name in names if _has_key(name, key)), names[0]), [key])
+        load_config(next((name for name in names if has_key(name, key)), names[0]), [key])
     configs = [_config(name, overrides) for name in names]
     folders, failures = [], []
     for config in configs:
@@ -132,12 +132,7 @@ def _finished_runs(base: Config, names: list[str]) -> list[Path]:
 
 
 def _config(name: str, overrides: list[str]) -> Config:
-    return load_config(name, [key for key in overrides if _has_key(name, key)])
-
-
-def _has_key(experiment: str, override: str) -> bool:
-    known = (path for path, _, _ in keys_of(schema_of(experiment)()))
-    return override_key(override).startswith("trainer.") or override_key(override) in known
+    return load_config(name, [key for key in overrides if has_key(name, key)])
 
 
 if __name__ == "__main__":

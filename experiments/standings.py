@@ -1,13 +1,11 @@
 """Finished runs on one corpus in order of accuracy, with what each cost: the leaderboard's table and plot."""
 
-import json
 import statistics
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from experiments.compare import Run, labels_of
+from experiments.compare import Run, by_setting, labels_of
 from experiments.config import read_yaml, without_paths
 from experiments.folder import read_json
 from experiments.tables import Cell, Mean, ResultsTable
@@ -42,13 +40,9 @@ class Standing:
 
 def standings_of(folders: Sequence[Path], cpu_time: bool) -> list[Standing]:
     """Best first. They are compared on `test`, or on `val` if none was scored on `test`."""
-    runs = [Run.read(folder) for folder in folders]
-    split = "test" if any(_scored(run, "test") for run in runs) else "val"
-    by_setting = defaultdict(list)
-    for run in runs:
-        if _scored(run, split):
-            by_setting[json.dumps(run.setting, sort_keys=True)].append(run)
-    groups = list(by_setting.values())
+    groups = by_setting(folders)
+    split = "test" if any(_scored(run, "test") for runs in groups for run in runs) else "val"
+    groups = [scored for runs in groups if (scored := [run for run in runs if _scored(run, split)])]
     standings = []
     for seeds, label in zip(groups, labels_of([seeds[0].setting for seeds in groups]), strict=True):
         figures = [_accuracies(run.metrics, split) | _costs(run, cpu_time) for run in seeds]

@@ -1,4 +1,4 @@
-"""`shape_primitives`: pairs of successive headings shortlist the writers, and speed decides (after Li, 2007)."""
+"""`shape_primitives`: pairs of successive headings shortlist the writers, and speed decides (after Li, 2009)."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
@@ -29,7 +29,7 @@ class ShapePrimitives(LocalMethod):
     directions: int = 16  # bins around the circle
     gap: int = 1  # points in each of a primitive's two legs
     shortlist: int = 10  # writers
-    speed_weight: float = 1.0  # of the likeness of speeds, against that of shapes
+    speed_weight: float = 0.3  # of the likeness of speeds, against that of shapes
 
     def local_features(self, document: Document) -> LocalFeatures:
         return LocalFeatures.joined([self._of_file(as_ink(part)) for part in document.parts])

@@ -1,4 +1,4 @@
-"""`codebook`: how close each point's features lie to their k-means centre (after Venugopal and Sundaram, 2017)."""
+"""`codebook`: how close each point's features lie to their k-means centre (after Venugopal and Sundaram, 2018)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Codebook(FittedPenMethod):
 
     centres: int = 50
     gap: int = 2  # points on either side, over which speed and direction are taken
-    gamma: float = 0.25  # of the RBF kernel
+    gamma: float = 1.0  # of the RBF kernel
 
     @property
     def places_per_word(self) -> float:

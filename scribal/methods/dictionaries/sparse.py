@@ -36,7 +36,7 @@ class SparseMethod(FittedPenMethod):
     penalty: float = 0.2  # of the lasso
     samples: int = 32  # along each sub-stroke
     bins: int = 10  # of each histogram of directions
-    gamma: float = 0.25  # of the RBF kernel
+    gamma: float = 1.0  # of the RBF kernel
 
     @property
     def places_per_word(self) -> float:

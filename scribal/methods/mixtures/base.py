@@ -24,7 +24,7 @@ class MixtureMethod(FittedPenMethod):
     limits: ClassVar[dict[str, tuple[float, float]]] = LIMITS
 
     components: int = 128
-    relevance: float = 16.0  # points that a background component counts as, when it is adapted to a writer
+    relevance: float = 4.0  # points that a background component counts as, when it is adapted to a writer
 
     def learn(self, files: Sequence[np.ndarray]) -> State:
         return asdict(self.mixture_of(files))

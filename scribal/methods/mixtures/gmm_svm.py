@@ -1,4 +1,4 @@
-"""`gmm_svm`: residuals from a mixture's components, and an SVM with each writer's own weights (after Venugopal)."""
+"""`gmm_svm`: residuals from a mixture's components, and SVMs with each writer's weights (after Venugopal, 2019)."""
 
 from dataclasses import dataclass
 from typing import ClassVar

@@ -1,4 +1,4 @@
-"""`hmm`: one adapted ergodic hidden Markov model for each writer. It stands in for POSM's reference 50."""
+"""`hmm`: one adapted ergodic hidden Markov model for each writer (after Wu, 2017)."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass

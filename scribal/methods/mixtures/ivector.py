@@ -1,4 +1,4 @@
-"""`ivector`: i-vectors, within-class normalisation, regularised LDA and SVMs (after BabaAli)."""
+"""`ivector`: i-vectors, within-class normalisation, regularised LDA and SVMs (after BabaAli, 2021)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class IVector(PointMixtureMethod):
     rank: int = 100  # of the i-vectors
     passes: int = 2  # of EM
     files: int = 2500  # of the training split, about, that the i-vectors and the LDA are learnt from
-    gamma: float = 0.25  # of the RBF kernel
+    gamma: float = 1.0  # of the RBF kernel
 
     def fit(self, train: Corpus) -> None:
         super().fit(train)
