@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from samples import line, page, write
 
 from benchmarks.generated_gallery import Population, write_gallery
@@ -39,6 +41,13 @@ def test_a_line_finds_its_hand_on_other_pages(run):
     found, blank = run(f"search box/1-0.png blank.png --box 0,0,{width},{height // 3} --gallery g --report r.html")
     assert found["matches"][0]["path"] == "box/1-1.png" and len(found["matches"]) == 5
     assert blank["matches"] == [] and blank["reason"]
+
+
+@given(st.integers(1, 40), st.integers(1, 70), st.integers(0, 9))
+def test_a_sketchs_distances_count_the_bits_that_differ(count, width, seed):
+    bits = np.random.default_rng(seed).integers(0, 256, (count, width), np.uint8)
+    distances = Sketches(np.arange(count), bits).distances(bits[0])
+    assert distances.tolist() == np.unpackbits(bits ^ bits[0], axis=1).sum(1).tolist()
 
 
 @pytest.mark.slow

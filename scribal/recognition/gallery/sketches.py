@@ -60,4 +60,4 @@ class Sketches:
         """(n,) Hamming distances from one sketch."""
         import cv2  # small galleries of pen files do without it
 
-        return cv2.batchDistance(sketch[None], self.bits, cv2.CV_32S, normType=cv2.NORM_HAMMING)[0][0]
+        return cv2.batchDistance(self.bits, sketch[None], cv2.CV_32S, normType=cv2.NORM_HAMMING, K=1)[0][:, 0]
