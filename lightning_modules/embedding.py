@@ -13,6 +13,7 @@ from lightning_modules.base import Objective
 from lightning_modules.pretrained import Pretrained, inherited, open_pretrained
 from scribal.methods.embedding.fitting import fit_back_end
 from scribal.methods.embedding.fusion import Embedder
+from scribal.methods.embedding.held_out import tune_on
 from scribal.methods.embedding.network import EMBEDDING
 from scribal.methods.embedding.page import PageEmbedder
 from scribal.methods.embedding.pen import PenEmbedder
@@ -36,6 +37,7 @@ class CosFace(Objective[Model]):
         self,
         shape: Mapping[str, Any],
         streams: Mapping[str, float] | None,
+        tune: bool,
         pretrained: Pretrained,
         margin: float,
         learning_rate: float,
@@ -45,7 +47,7 @@ class CosFace(Objective[Model]):
         super().__init__(learning_rate, weight_decay, warmup)
         source = open_pretrained(pretrained, self.model_type)
         self._shape = inherited(source, **shape)
-        self._streams: dict[str, Any] = {"streams": dict(streams)} if streams else {}
+        self._fusion: dict[str, Any] = {"tune": tune} | ({"streams": dict(streams)} if streams else {})
         self._network_weights = source.network.state_dict() if source else None
         self.margin, self._fitted = margin, False
 
@@ -55,7 +57,7 @@ class CosFace(Objective[Model]):
 
     def adapt(self, **settings: Any) -> None:
         classes = settings.pop("classes")
-        self.model = self.model_type(**self._shape, **self._streams, **settings)
+        self.model = self.model_type(**self._shape, **self._fusion, **settings)
         if self._network_weights:
             self.model.network.load_state_dict(self._network_weights)
         self.centres = nn.Parameter(0.05 * torch.randn(classes, EMBEDDING))
@@ -92,6 +94,7 @@ class CosFace(Objective[Model]):
             data = cast(CropDataModule, self.data)
             with in_eval_mode(self.model):
                 fit_back_end(self.model, data.classes, data.corpus.read)
+                tune_on(self.model, data.corpus.split("val") if data.labels else [], data.corpus.read)
             self._fitted = True
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
@@ -112,13 +115,14 @@ class PenCosFace(CosFace[PenEmbedder]):
         self,
         width: float | None = None,
         streams: dict[str, float] | None = None,
+        tune: bool = True,
         pretrained: Pretrained = None,
         margin: float = 0.1,
         learning_rate: float = 5e-3,
         weight_decay: float = 0.1,
         warmup: float = 0.05,
     ) -> None:
-        super().__init__({"width": width}, streams, pretrained, margin, learning_rate, weight_decay, warmup)
+        super().__init__({"width": width}, streams, tune, pretrained, margin, learning_rate, weight_decay, warmup)
         self.save_hyperparameters(ignore="pretrained")
         self.hparams.update(self._shape)
 
@@ -134,6 +138,7 @@ class PageCosFace(CosFace[PageEmbedder]):
         backbone: str | None = None,
         hub_weights: bool = False,
         streams: dict[str, float] | None = None,
+        tune: bool = True,
         pretrained: Pretrained = None,
         margin: float = 0.1,
         learning_rate: float = 5e-3,
@@ -141,7 +146,7 @@ class PageCosFace(CosFace[PageEmbedder]):
         warmup: float = 0.05,
     ) -> None:
         shape = {"width": width, "backbone": backbone}
-        super().__init__(shape, streams, pretrained, margin, learning_rate, weight_decay, warmup)
+        super().__init__(shape, streams, tune, pretrained, margin, learning_rate, weight_decay, warmup)
         self.save_hyperparameters(ignore=["pretrained", "hub_weights"])
         self.hparams.update(self._shape)
         self._hub_weights = hub_weights and pretrained is None

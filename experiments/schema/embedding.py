@@ -28,11 +28,13 @@ class PageStreams:
     local: float = key(PAGE_STREAMS["local"], "weight of the network's local features", low=0)
     rootsift: float = key(PAGE_STREAMS["rootsift"], "weight of RootSIFT on the writing as it is", low=0)
     scaled_rootsift: float = key(PAGE_STREAMS["scaled_rootsift"], "weight of RootSIFT at one size of writing", low=0)
+    outline: float = key(PAGE_STREAMS["outline"], "weight of the pixels around the outline, which show the pen", low=0)
 
 
 @dataclass
 class EmbeddingModel:
     streams: Any = None
+    tune: bool = key(True, "adjust the streams' weights and the scoring on val, if it has 20 writers or more")
     width: float | None = key(None, "multiplies the network's channels; unset: the bundle's, else 1", low=0.1, high=16)
     margin: float = key(0.1, "of the softmax, in cosine", low=0, high=1)
     pretrained: str | None = key(None, "a bundle of the same experiment to go on from")

@@ -111,5 +111,9 @@ class Whitening(nn.Module):
         self.directions[:, :rank] = torch.from_numpy(directions[:, :rank])
         self.shrinkage[:rank] = torch.from_numpy(shrinkage[:rank])
 
+    def reader_of(self, direction: Tensor) -> Tensor:
+        """Its product with a whitened vector is in proportion to that of `direction` with the centred original."""
+        return shrunk(direction, self.directions, self.shrinkage / (self.shrinkage - 1))
+
     def forward(self, vectors: Tensor) -> Tensor:
         return F.normalize(shrunk(vectors - self.mean, self.directions, self.shrinkage), dim=-1)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, islice
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import torch
@@ -17,11 +17,14 @@ from scribal.encoding.features import LocalFeatures
 from scribal.encoding.layers import CovariancePooling, MeanPooling, fitted
 from scribal.errors import ScribalError
 from scribal.hardware import mixed_precision
-from scribal.methods.base import Documents, Encoded
+from scribal.methods.base import Documents, Encoded, Spec, State
+from scribal.methods.embedding.backend import DiscountedCosine
 from scribal.methods.embedding.network import EMBEDDING, CropNetwork
 from scribal.methods.embedding.page_crops import PageCrops
 from scribal.methods.embedding.pen_crops import PenCrops
 from scribal.methods.embedding.streams import CROPS, LOCAL, FrontEndFeatures, FusedFeatures, Segments, Stream
+from scribal.methods.embedding.tuning import Tuning
+from scribal.methods.embedding.weights import WhiteningWeights
 from scribal.methods.network import NetworkMethod
 from scribal.scoring.backends import Backend, Cosine
 from scribal.threads import threaded_map
@@ -32,15 +35,22 @@ _CROPS_AT_ONCE = 32
 class Embedder(NetworkMethod[FusedFeatures]):
     """The cosine of two documents' vectors is the weighted mean of their streams' cosines.
 
-    A stream with weight 0 is not built.
+    A stream with weight 0 is not built. With `tune`, held-out documents adjust the weights and the back end.
     """
 
     separable = True
-    between_classes: ClassVar[float]  # how much of a class's own mean stays in the deviations that whitening shrinks
+    version = 2
+    first_version: ClassVar[Mapping[str, Any]]  # the settings that give version 1's vectors
+    whitening_weights: ClassVar[WhiteningWeights]
     any_scanner: ClassVar[str | None] = None  # the stream that keeps its weight on scans unlike the training ones
 
     def __init__(
-        self, crops: PenCrops | PageCrops, network: CropNetwork, labels: Sequence[str], weights: Mapping[str, float]
+        self,
+        crops: PenCrops | PageCrops,
+        network: CropNetwork,
+        labels: Sequence[str],
+        weights: Mapping[str, float],
+        tune: bool,
     ) -> None:
         super().__init__()
         self.crops, self.labels = crops, list(labels)
@@ -54,7 +64,15 @@ class Embedder(NetworkMethod[FusedFeatures]):
             raise ValueError(f"each of the streams {', '.join(poolings)} needs a weight, and one must be above 0")
         streams = [Stream(name, weights[name], pooling) for name, pooling in poolings.items() if weights[name]]
         self.streams = cast(Sequence[Stream], nn.ModuleList(streams))
-        self.writers = fitted(len(labels), sum(stream.pooling.dimensions for stream in streams))  # each label's mean
+        dimensions = sum(stream.pooling.dimensions for stream in streams)
+        self.writers = fitted(len(labels), dimensions)  # each label's mean
+        self.tuning = Tuning(len(streams), dimensions) if tune else None
+
+    @classmethod
+    def restored(cls, spec: Spec, state: State) -> Self:
+        if spec.version == 1:
+            spec = replace(spec, settings={**cls.first_version, **spec.settings})
+        return super().restored(spec, state)
 
     @staticmethod
     def device_settings(corpus: Corpus) -> dict[str, Any]:
@@ -79,7 +97,14 @@ class Embedder(NetworkMethod[FusedFeatures]):
         return self.network(*self.crops.inputs(crops))
 
     def backend(self) -> Backend:
-        return Cosine()
+        if self.tuning is None or not self.tuning.discounts.any():
+            return Cosine()
+        return DiscountedCosine(self.tuning.content_axis.cpu().numpy(), *self.tuning.discounts.tolist())
+
+    def shares(self) -> Tensor:
+        """(streams,): the weights as they count, with a sum of 1."""
+        weights = self.writers.new_tensor([stream.weight for stream in self.streams])
+        return F.normalize(weights * self.tuning.log_factors.exp() if self.tuning else weights, p=1, dim=0)
 
     def stream_columns(self) -> dict[str, slice]:
         ends = list(accumulate(stream.pooling.dimensions for stream in self.streams))
@@ -125,8 +150,8 @@ class Embedder(NetworkMethod[FusedFeatures]):
     def fused(self, means: Segments) -> Tensor:
         """(n, dimensions) of unit length: the streams whitened, weighted and joined."""
         joined = []
-        for stream, mean in zip(self.streams, means.vectors, strict=True):
-            weighted = stream.weight**0.5 * stream.whitening(mean)
+        for stream, share, mean in zip(self.streams, self.shares(), means.vectors, strict=True):
+            weighted = share.sqrt() * stream.whitening(mean)
             joined.append(weighted if stream.name == self.any_scanner else means.domain_weights * weighted)
         return F.normalize(torch.cat(joined, 1))
 

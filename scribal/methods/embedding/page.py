@@ -13,7 +13,7 @@ from scribal.methods.embedding.fusion import Embedder
 from scribal.methods.embedding.network import ConvStages, CropNetwork, TimmStages
 from scribal.methods.embedding.page_crops import CELL, HEIGHT, WIDTH, PageCrops, typical_sizes
 from scribal.methods.embedding.streams import FrontEndFeatures
-from scribal.methods.embedding.weights import PAGE_STREAMS
+from scribal.methods.embedding.weights import PAGE_STREAMS, PAGE_WHITENING
 from scribal.methods.measuring import measured_parts
 from scribal.pages.ink import with_dark_ink
 from scribal.pages.scale import rescaled
@@ -30,7 +30,11 @@ class PageEmbedder(Embedder):
     name = "page_embedding"
     kind = "page"
     limits: ClassVar = {"width": (0.1, 16), "scale": (0.001, 64), "size": (1, 1000), "stroke": (0.1, 99)}
-    between_classes = 0.7  # chosen on the validation splits of IAM, KHATT and CEDAR
+    first_version: ClassVar = {
+        "streams": {"crops": 1.0, "local": 1.0, "rootsift": 1.3, "scaled_rootsift": 1.4, "outline": 0.0},
+        "tune": False,
+    }
+    whitening_weights = PAGE_WHITENING
     any_scanner = "scaled_rootsift"
     crops: PageCrops
 
@@ -43,13 +47,14 @@ class PageEmbedder(Embedder):
         stroke: float = 3.3,
         streams: Mapping[str, float] = PAGE_STREAMS,
         backbone: str | None = None,
+        tune: bool = True,
     ) -> None:
         crops = PageCrops(size, stroke)
         if backbone:
             network = CropNetwork(TimmStages(backbone, (HEIGHT, WIDTH), CELL))
         else:
             network = CropNetwork(ConvStages(crops.channels, crops.kernel, crops.stages, width))
-        super().__init__(crops, network, labels, streams)
+        super().__init__(crops, network, labels, streams, tune)
         self.scale = scale
         self.settings = {
             "labels": self.labels,
@@ -59,6 +64,7 @@ class PageEmbedder(Embedder):
             "stroke": stroke,
             "streams": dict(streams),
             "backbone": backbone,
+            "tune": tune,
         }
 
     @staticmethod

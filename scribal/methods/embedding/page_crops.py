@@ -13,6 +13,7 @@ from torch.nn import functional as F
 
 from scribal.corpora.document import Part, as_page
 from scribal.encoding.features import LocalFeatures
+from scribal.methods.embedding.outline_patches import PIXELS, outline_patches
 from scribal.methods.embedding.streams import FrontEndFeatures
 from scribal.pages.ink import INK, stroke_width
 from scribal.pages.outline_features import FEATURES, WRITING_SIZE, outline_sift
@@ -46,7 +47,7 @@ class PageCrops:
     stroke: float = 3.3  # the typical width
 
     channels, kernel = CELL**2, (3, 3)
-    handcrafted: ClassVar = {"rootsift": FEATURES, "scaled_rootsift": FEATURES}  # the length of each one's features
+    handcrafted: ClassVar = {"rootsift": FEATURES, "scaled_rootsift": FEATURES, "outline": PIXELS}  # their lengths
     stages = ((64, 1, (1,)), (128, 2, (1,)))
     training_shape, crops_per_line = (HEIGHT + 2 * _MARGIN, WIDTH + 2 * _MARGIN), 24
 
@@ -58,7 +59,7 @@ class PageCrops:
         return _inked_corners(track, self.training_shape, (3, 3))
 
     def extract(self, page: np.ndarray, scale: float = 1.0) -> FrontEndFeatures:
-        """Crops that overlap by half, from left to right, and RootSIFT as written and at one size.
+        """Crops that overlap by half, from left to right, RootSIFT as written and at one size, and outline patches.
 
         The page has been resized by `scale`; positions are those on the original.
         """
@@ -75,7 +76,8 @@ class PageCrops:
         middles = (corners + np.array([HEIGHT, WIDTH]) / 2 - padding).clip(1, np.array(placed.ink.shape) - 2)
         crops = LocalFeatures.on_page(images, placed.in_scan(middles[:, ::-1]), scaled.amount)
 
-        handcrafted = {"rootsift": as_written, "scaled_rootsift": scaled}
+        outline = LocalFeatures.on_page(*outline_patches(placed))
+        handcrafted = {"rootsift": as_written, "scaled_rootsift": scaled, "outline": outline}
         return FrontEndFeatures(crops, handcrafted, self._domain_weight(page, size, factor))
 
     def from_other_device(self, part: Part, rng: np.random.Generator) -> Part:

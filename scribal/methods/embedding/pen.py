@@ -11,7 +11,7 @@ from scribal.methods.embedding.fusion import Embedder
 from scribal.methods.embedding.network import ConvStages, CropNetwork
 from scribal.methods.embedding.pen_crops import PenCrops
 from scribal.methods.embedding.streams import FrontEndFeatures
-from scribal.methods.embedding.weights import PEN_STREAMS
+from scribal.methods.embedding.weights import PEN_STREAMS, PEN_WHITENING
 from scribal.methods.measuring import corpus_interval
 
 
@@ -21,7 +21,8 @@ class PenEmbedder(Embedder):
     name = "pen_embedding"
     kind = "pen"
     limits: ClassVar = {"width": (0.1, 16), "interval": (1e-5, 1)}
-    between_classes = 0.3  # chosen on IAM-OnDB's validation split
+    first_version: ClassVar = {"tune": False}
+    whitening_weights = PEN_WHITENING
     crops: PenCrops
 
     def __init__(
@@ -30,11 +31,12 @@ class PenEmbedder(Embedder):
         width: float = 1.0,
         interval: float = 0.01,
         streams: Mapping[str, float] = PEN_STREAMS,
+        tune: bool = True,
     ) -> None:
         crops = PenCrops(interval)
         stages = ConvStages(crops.channels, crops.kernel, crops.stages, width)
-        super().__init__(crops, CropNetwork(stages), labels, streams)
-        self.settings = {"labels": self.labels, "width": width, "interval": interval, "streams": dict(streams)}
+        super().__init__(crops, CropNetwork(stages), labels, streams, tune)
+        self.settings = {"labels": self.labels, "width": width, "interval": interval, "streams": dict(streams), "tune": tune}
 
     @staticmethod
     def device_settings(corpus: Corpus) -> dict[str, Any]:

@@ -1,0 +1,68 @@
+"""How a fusion's vectors are compared: by their cosine, less two things that raise it whoever wrote."""
+
+from typing import Self
+
+import numpy as np
+
+from scribal.encoding.embeddings import Embeddings
+from scribal.encoding.vectors import blocks, group_means, unit
+from scribal.scoring.backends import Cosine, Writers
+
+_NEIGHBOURS = 10  # writers that tell how crowded a hand's surroundings are
+_FEWEST_IN_COHORT, _MOST_IN_COHORT = 5 * _NEIGHBOURS, 2000
+
+
+class DiscountedCosine(Cosine):
+    """The cosine, discounted for like content and, when naming a writer, for a common hand.
+
+    Two documents in one script are more alike than two in different scripts, so the same cosine says less for them.
+    A vector's product with `content_axis` tells its script, or whatever else most sets one writer's documents apart.
+    A writer among many like hands attracts wrong answers: this is the hubness that CSLS (Conneau et al., 2018) treats.
+    """
+
+    def __init__(self, content_axis: np.ndarray, content_discount: float, hub_discount: float) -> None:
+        self.content_axis, self.content_discount, self.hub_discount = content_axis, content_discount, hub_discount
+
+    def learn(self, known: Embeddings, writers: Writers) -> Self:
+        means = unit(group_means(self.project(known), writers))
+        self.cohort = cohort_of(means if self.hub_discount else means[:0])
+        return self
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {"cohort": self.cohort}
+
+    def restored(self, state: dict[str, np.ndarray]) -> Self:
+        self.cohort = state["cohort"]
+        return self
+
+    def enroll(self, known: Embeddings, writers: Writers) -> Self:
+        super().enroll(known, writers)
+        self.hubness = hubness(self.means, self.cohort)
+        return self
+
+    def pair_scores(self, first: Embeddings, second: Embeddings) -> np.ndarray:
+        return self._discounted(self.project(first), self.project(second))
+
+    def _writer_scores(self, queries: Embeddings) -> np.ndarray:
+        return self._discounted(self.project(queries), self.means) - self.hub_discount * self.hubness
+
+    def _discounted(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return first @ second.T - self.content_discount * content_likeness(first, second, self.content_axis)
+
+
+def content_likeness(first: np.ndarray, second: np.ndarray, axis: np.ndarray) -> np.ndarray:
+    """(first, second): 1 at the same end of the axis, -1 at opposite ends, and 0 if either is in its middle."""
+    return np.outer((first @ axis).clip(-1, 1), (second @ axis).clip(-1, 1))
+
+
+def cohort_of(means: np.ndarray) -> np.ndarray:
+    """The writers' mean vectors that `hubness` is judged by; none if they are too few to tell."""
+    return means[:: len(means) // _MOST_IN_COHORT + 1] if len(means) >= _FEWEST_IN_COHORT else means[:0]
+
+
+def hubness(means: np.ndarray, cohort: np.ndarray) -> np.ndarray:
+    """Each writer's mean cosine to their nearest in the cohort, but for the very nearest, which is usually their own."""
+    if not len(cohort):
+        return np.zeros(len(means), np.float32)
+    nearest = [np.sort(means[rows] @ cohort.T)[:, -_NEIGHBOURS - 1 : -1] for rows in blocks(len(means))]
+    return np.concatenate(nearest).mean(1)
