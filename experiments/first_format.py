@@ -18,7 +18,7 @@ FORMER_DEFAULTS: dict[str, dict[str, Any]] = {
     "posm_gender": {"model.window_steps": False},
     "posm_handedness": {"model.window_steps": False},
     "pen_embedding": {"model.tune": False},
-    "page_embedding": {"model.tune": False, "model.streams.outline": 0.0},
+    "page_embedding": {"model.tune": False, "model.streams.outline": 0.0, "model.streams.word_shape": 0.0},
     "sherlock_pretrain": {"model.rescale": False, "model.queue": 0},
     "sherlock_finetune": {"model.rescale": False, "model.plain_whitening": False},
 }

@@ -29,6 +29,7 @@ class PageStreams:
     rootsift: float = key(PAGE_STREAMS["rootsift"], "weight of RootSIFT on the writing as it is", low=0)
     scaled_rootsift: float = key(PAGE_STREAMS["scaled_rootsift"], "weight of RootSIFT at one size of writing", low=0)
     outline: float = key(PAGE_STREAMS["outline"], "weight of the pixels around the outline, which show the pen", low=0)
+    word_shape: float = key(PAGE_STREAMS["word_shape"], "weight of a word's layout, if each file is one word", low=0)
 
 
 @dataclass

@@ -47,7 +47,12 @@ class DiscountedCosine(Cosine):
         return self._discounted(self.project(queries), self.means) - self.hub_discount * self.hubness
 
     def _discounted(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return first @ second.T - self.content_discount * content_likeness(first, second, self.content_axis)
+        return discounted(first @ second.T, self.content_discount * content_likeness(first, second, self.content_axis))
+
+
+def discounted(cosines: np.ndarray, discounts: np.ndarray) -> np.ndarray:
+    """The nearer to 1 a cosine is, the less it is changed."""
+    return cosines - discounts * (1 - cosines)
 
 
 def content_likeness(first: np.ndarray, second: np.ndarray, axis: np.ndarray) -> np.ndarray:

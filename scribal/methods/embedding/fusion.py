@@ -22,7 +22,7 @@ from scribal.methods.embedding.backend import DiscountedCosine
 from scribal.methods.embedding.network import EMBEDDING, CropNetwork
 from scribal.methods.embedding.page_crops import PageCrops
 from scribal.methods.embedding.pen_crops import PenCrops
-from scribal.methods.embedding.streams import CROPS, LOCAL, FrontEndFeatures, FusedFeatures, Segments, Stream
+from scribal.methods.embedding.streams import CROPS, LOCAL, FrontEndFeatures, FusedFeatures, Pooling, Segments, Stream
 from scribal.methods.embedding.tuning import Tuning
 from scribal.methods.embedding.weights import WhiteningWeights
 from scribal.methods.network import NetworkMethod
@@ -35,7 +35,8 @@ _CROPS_AT_ONCE = 32
 class Embedder(NetworkMethod[FusedFeatures]):
     """The cosine of two documents' vectors is the weighted mean of their streams' cosines.
 
-    A stream with weight 0 is not built. With `tune`, held-out documents adjust the weights and the back end.
+    A stream is not built if its weight is 0, or if the front end has no pooling for it because it does not suit the
+    corpus. With `tune`, held-out documents adjust the weights and the back end.
     """
 
     separable = True
@@ -55,14 +56,14 @@ class Embedder(NetworkMethod[FusedFeatures]):
         super().__init__()
         self.crops, self.labels = crops, list(labels)
         self.network = network
-        poolings: dict[str, MeanPooling | CovariancePooling] = {
+        poolings: dict[str, Pooling | None] = {
             CROPS: MeanPooling(EMBEDDING),
             LOCAL: CovariancePooling(self.network.local_features),
-            **{name: CovariancePooling(features) for name, features in crops.handcrafted.items()},
+            **crops.poolings(),
         }
-        if weights.keys() != poolings.keys() or min(weights.values()) < 0 or not any(weights.values()):
+        streams = [Stream(name, weights[name], own) for name, own in poolings.items() if own and weights.get(name)]
+        if weights.keys() != poolings.keys() or min(weights.values()) < 0 or not streams:
             raise ValueError(f"each of the streams {', '.join(poolings)} needs a weight, and one must be above 0")
-        streams = [Stream(name, weights[name], pooling) for name, pooling in poolings.items() if weights[name]]
         self.streams = cast(Sequence[Stream], nn.ModuleList(streams))
         dimensions = sum(stream.pooling.dimensions for stream in streams)
         self.writers = fitted(len(labels), dimensions)  # each label's mean

@@ -11,9 +11,9 @@ from scribal.corpora.opening import corpus_scale
 from scribal.errors import ScribalError
 from scribal.methods.embedding.fusion import Embedder
 from scribal.methods.embedding.network import ConvStages, CropNetwork, TimmStages
-from scribal.methods.embedding.page_crops import CELL, HEIGHT, WIDTH, PageCrops, typical_sizes
+from scribal.methods.embedding.page_crops import CELL, HEIGHT, WIDTH, PageCrops, are_single_words, typical_sizes
 from scribal.methods.embedding.streams import FrontEndFeatures
-from scribal.methods.embedding.weights import PAGE_STREAMS, PAGE_WHITENING
+from scribal.methods.embedding.weights import FIRST_PAGE_STREAMS, PAGE_STREAMS, PAGE_WHITENING
 from scribal.methods.measuring import measured_parts
 from scribal.pages.ink import with_dark_ink
 from scribal.pages.scale import rescaled
@@ -30,10 +30,7 @@ class PageEmbedder(Embedder):
     name = "page_embedding"
     kind = "page"
     limits: ClassVar = {"width": (0.1, 16), "scale": (0.001, 64), "size": (1, 1000), "stroke": (0.1, 99)}
-    first_version: ClassVar = {
-        "streams": {"crops": 1.0, "local": 1.0, "rootsift": 1.3, "scaled_rootsift": 1.4, "outline": 0.0},
-        "tune": False,
-    }
+    first_version: ClassVar = {"streams": FIRST_PAGE_STREAMS, "tune": False}
     whitening_weights = PAGE_WHITENING
     any_scanner = "scaled_rootsift"
     crops: PageCrops
@@ -48,8 +45,9 @@ class PageEmbedder(Embedder):
         streams: Mapping[str, float] = PAGE_STREAMS,
         backbone: str | None = None,
         tune: bool = True,
+        single_words: bool = False,
     ) -> None:
-        crops = PageCrops(size, stroke)
+        crops = PageCrops(size, stroke, single_words)
         if backbone:
             network = CropNetwork(TimmStages(backbone, (HEIGHT, WIDTH), CELL))
         else:
@@ -65,13 +63,15 @@ class PageEmbedder(Embedder):
             "streams": dict(streams),
             "backbone": backbone,
             "tune": tune,
+            "single_words": single_words,
         }
 
     @staticmethod
     def device_settings(corpus: Corpus) -> dict[str, Any]:
         scale = corpus_scale(corpus, STROKE_PIXELS)
-        size, stroke = typical_sizes(with_dark_ink(rescaled(as_page(part), scale)) for part in measured_parts(corpus))
-        return {"scale": scale, "size": size, "stroke": stroke}
+        pages = [with_dark_ink(rescaled(as_page(part), scale)) for part in measured_parts(corpus)]
+        size, stroke = typical_sizes(pages)
+        return {"scale": scale, "size": size, "stroke": stroke, "single_words": are_single_words(pages[::4])}
 
     def load_hub_weights(self) -> None:
         """Downloads timm's weights for the backbone."""

@@ -1,8 +1,7 @@
 """What `page_embedding` reads: crops of about a word, from clean ink."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -13,8 +12,10 @@ from torch.nn import functional as F
 
 from scribal.corpora.document import Part, as_page
 from scribal.encoding.features import LocalFeatures
+from scribal.encoding.layers import CovariancePooling, MeanPooling
 from scribal.methods.embedding.outline_patches import PIXELS, outline_patches
-from scribal.methods.embedding.streams import FrontEndFeatures
+from scribal.methods.embedding.streams import FrontEndFeatures, Pooling
+from scribal.methods.embedding.word_shape import CELLS, word_shape
 from scribal.pages.ink import INK, stroke_width
 from scribal.pages.outline_features import FEATURES, WRITING_SIZE, outline_sift
 from scribal.pages.placed import PlacedInk
@@ -27,6 +28,7 @@ _MARGIN = 8  # pixels around a training crop, for warping
 CELL = 6  # pixels square that the network reads as one place
 _MOST_CROPS = 96  # for each file
 _WIDEST_STROKE = 6
+_LONGEST_WORD = 2.5 * WIDTH
 _SIZE_TOLERANCE = 1.6  # writers' sizes seldom differ more from the usual, so the scan's resolution must
 _USUAL_SPREAD = 0.22  # of the logarithm of a corpus's sizes and strokes; beyond it, the domain weight falls quickly
 _WEIGHT_IF_REDUCED = 0.4  # a finer scan that was reduced to fit; an enlarged one stays blurred
@@ -39,17 +41,31 @@ def typical_sizes(pages: Iterable[np.ndarray]) -> list[float]:
     return np.median(sizes, 0).round(2).tolist() if len(sizes) else [PageCrops.size, PageCrops.stroke]
 
 
+def are_single_words(pages: Iterable[np.ndarray]) -> bool:
+    """Whether most of these pages, at the working scale, have ink no longer than a word."""
+    return bool(np.median([max(placed_ink(page, _WIDEST_STROKE).ink.shape) for page in pages]) <= _LONGEST_WORD)
+
+
 @dataclass(frozen=True)
 class PageCrops:
     """The size of writing tells writers apart, so it is kept, unless it is far from the corpus's typical `size`."""
 
     size: float = WRITING_SIZE
     stroke: float = 3.3  # the typical width
+    single_words: bool = field(default=False, repr=False)  # the corpus has a file for each word; tracks are the same
 
     channels, kernel = CELL**2, (3, 3)
-    handcrafted: ClassVar = {"rootsift": FEATURES, "scaled_rootsift": FEATURES, "outline": PIXELS}  # their lengths
     stages = ((64, 1, (1,)), (128, 2, (1,)))
     training_shape, crops_per_line = (HEIGHT + 2 * _MARGIN, WIDTH + 2 * _MARGIN), 24
+
+    def poolings(self) -> dict[str, Pooling | None]:
+        """New ones, for the hand-crafted streams."""
+        return {
+            "rootsift": CovariancePooling(FEATURES),
+            "scaled_rootsift": CovariancePooling(FEATURES),
+            "outline": CovariancePooling(PIXELS),
+            "word_shape": MeanPooling(CELLS) if self.single_words else None,
+        }
 
     def track(self, page: np.ndarray) -> np.ndarray:
         return _padded(self._ink(page)[0].ink, _MARGIN)
@@ -78,6 +94,8 @@ class PageCrops:
 
         outline = LocalFeatures.on_page(*outline_patches(placed))
         handcrafted = {"rootsift": as_written, "scaled_rootsift": scaled, "outline": outline}
+        if self.single_words:  # one for each crop, so that any region of the word has it
+            handcrafted["word_shape"] = replace(crops, values=np.tile(word_shape(placed.ink), (len(crops), 1)))
         return FrontEndFeatures(crops, handcrafted, self._domain_weight(page, size, factor))
 
     def from_other_device(self, part: Part, rng: np.random.Generator) -> Part:

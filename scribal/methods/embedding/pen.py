@@ -36,7 +36,13 @@ class PenEmbedder(Embedder):
         crops = PenCrops(interval)
         stages = ConvStages(crops.channels, crops.kernel, crops.stages, width)
         super().__init__(crops, CropNetwork(stages), labels, streams, tune)
-        self.settings = {"labels": self.labels, "width": width, "interval": interval, "streams": dict(streams), "tune": tune}
+        self.settings = {
+            "labels": self.labels,
+            "width": width,
+            "interval": interval,
+            "streams": dict(streams),
+            "tune": tune,
+        }
 
     @staticmethod
     def device_settings(corpus: Corpus) -> dict[str, Any]:

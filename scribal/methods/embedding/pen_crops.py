@@ -1,7 +1,6 @@
 """What `pen_embedding` reads: short runs of pen movement, free of units and at one sampling rate."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 import torch
@@ -10,8 +9,9 @@ from torch.nn import functional as F
 
 from scribal.corpora.document import Part, as_ink
 from scribal.encoding.features import LocalFeatures
+from scribal.encoding.layers import CovariancePooling
 from scribal.formats.ink import DT, STARTS_STROKE, Ink, X, Y
-from scribal.methods.embedding.streams import FrontEndFeatures
+from scribal.methods.embedding.streams import FrontEndFeatures, Pooling
 from scribal.pen.movement_features import FEATURES, movement_features
 from scribal.pen.rate import at_interval
 from scribal.pen.timing import LONGEST_PAUSE, NOMINAL_INTERVAL, with_rate
@@ -29,9 +29,12 @@ class PenCrops:
     interval: float = NOMINAL_INTERVAL
 
     channels, kernel = 16, (1, 3)
-    handcrafted: ClassVar = {"direction": FEATURES}  # the length of each stream's features
     stages = ((48, 1, ()), (96, 2, (1,)), (144, 2, (1, 2, 3)))
     training_shape, crops_per_line = (max(_TRAINING_LENGTHS), 4), 12
+
+    def poolings(self) -> dict[str, Pooling | None]:
+        """New ones, for the hand-crafted streams."""
+        return {"direction": CovariancePooling(FEATURES)}
 
     def track(self, points: np.ndarray) -> np.ndarray:
         """A file that is too short for a crop starts over."""

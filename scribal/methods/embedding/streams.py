@@ -12,6 +12,7 @@ from scribal.corpora.document import Region
 from scribal.encoding.features import LocalFeatures
 from scribal.encoding.layers import WHITENING_RANK, CovariancePooling, MeanPooling, Whitening
 
+Pooling = MeanPooling | CovariancePooling
 CROPS, LOCAL = "crops", "local"  # the network's two streams: each crop's embedding, and the places within it
 
 
@@ -49,7 +50,7 @@ class FusedFeatures:
 class Stream(nn.Module):
     """One kind of local features, with its own pooling and whitening and its weight in the fusion."""
 
-    def __init__(self, name: str, weight: float, pooling: MeanPooling | CovariancePooling) -> None:
+    def __init__(self, name: str, weight: float, pooling: Pooling) -> None:
         super().__init__()
         self.name, self.weight, self.pooling = name, weight, pooling
         self.whitening = Whitening(pooling.dimensions, min(pooling.dimensions, WHITENING_RANK))

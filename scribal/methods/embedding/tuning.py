@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from torch import nn
 
 from scribal.encoding.layers import fitted
+from scribal.methods.embedding.backend import discounted
 
 _SHARPNESS = 2.0  # a wrong candidate counts e to this power times more for each standard deviation that it gains
 _PULL = 0.02  # towards the given weights and no discounts, which a few documents should not overrule
@@ -56,7 +57,7 @@ def tuned(trials: Trials, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         factors = np.exp(parameters[:streams])
         factors /= factors @ shares
         content, hub = parameters[streams:] * discount_units
-        scores = np.tensordot(factors, trials.products, 1) - content * trials.likeness - hub * trials.hubness
+        scores = discounted(np.tensordot(factors, trials.products, 1), content * trials.likeness) - hub * trials.hubness
         errors = soft_errors(scores / np.sqrt(factors @ covariance @ factors), trials.genuine, trials.impostor)
         return np.log1p(errors) + _PULL * parameters @ parameters
 

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 PEN_STREAMS = {"crops": 1.0, "local": 1.5, "direction": 0.5}
-PAGE_STREAMS = {"crops": 1.0, "local": 1.0, "rootsift": 1.3, "scaled_rootsift": 1.4, "outline": 0.7}
+PAGE_STREAMS = {"crops": 1.0, "local": 1.0, "rootsift": 1.3, "scaled_rootsift": 1.4, "outline": 0.7, "word_shape": 0.7}
+# Version 1's bundles store no weights.
+FIRST_PAGE_STREAMS = {"crops": 1, "local": 1, "rootsift": 1.3, "scaled_rootsift": 1.4, "outline": 0, "word_shape": 0}
 
 
 @dataclass(frozen=True)
