@@ -20,6 +20,7 @@ from scribal.evaluation.retrieval import ranking, search
 from scribal.methods.base import Method
 from scribal.reports.evaluation_figures import confusions_figure, det_figure
 from scribal.reports.tsne import tsne_figure
+from scribal.scoring.backends import Cosine
 from scribal.scoring.reranking import reranked
 
 Metrics = dict[str, float]
@@ -88,7 +89,7 @@ def _identification(trial: Trial, split: str, draws: bool) -> Outcome:
     for variant, candidates in _other_candidates(trial, split).items():
         outcome.metrics |= _by_level(f"{split}_{variant}", candidates, levels)
     for stream, columns in trial.method.stream_columns().items():
-        backend = trial.method.backend().fit(one_stream(known, columns).embeddings, known.writers)
+        backend = Cosine().fit(one_stream(known, columns).embeddings, known.writers)
         alone = {level: one_stream(queries, columns) for level, queries in levels.items()}
         outcome.metrics |= _by_level(f"{split}_stream_{stream}", backend, alone)
 
@@ -122,8 +123,9 @@ def _retrieval(trial: Trial, split: str) -> Outcome:
         outcome.metrics |= _prefixed(f"{split}/file_retrieval", search(backend, files, files).metrics())
     for stream, columns in trial.method.stream_columns().items():
         alone = one_stream(pile, columns)
-        found = search(trial.method.backend().fit(alone.embeddings, alone.documents), alone, alone)
-        outcome.metrics |= _prefixed(f"{split}_stream_{stream}/retrieval", found.metrics())
+        outcome.metrics |= _prefixed(f"{split}_stream_{stream}/retrieval", search(Cosine(), alone, alone).metrics())
+    if trial.method.stream_columns():  # as the literature scores: with none of a fusion's discounts
+        outcome.metrics |= _prefixed(f"{split}_cosine/retrieval", search(Cosine(), pile, pile).metrics())
 
     top1, mean_precision = (outcome.metrics[f"{split}/retrieval/{name}"] for name in ("top1", "map"))
     outcome.headlines.append(

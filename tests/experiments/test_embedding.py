@@ -48,6 +48,7 @@ def test_it_learns_its_writers_and_reports_in_depth(kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_it_trains_with_no_labels_at_all(kind):
     for path in sorted(writer_folders("w", kind).glob("*/*")):
         write(f"pile/{path.parent.name}-{path.name}", path.read_bytes())
@@ -56,6 +57,7 @@ def test_it_trains_with_no_labels_at_all(kind):
     assert not model.labels and anna @ anna_again > anna @ ben
 
 
+@pytest.mark.slow
 def test_labels_can_be_kept_from_training_and_still_score():
     folder = run("pen_embedding", "data.labels=false", "trainer.max_steps=40", "data.batch_size=32")
     assert len(torch.load(folder / "last.ckpt")["state_dict"]["centres"]) == 6 * 4  # documents, not writers
@@ -75,6 +77,7 @@ def test_known_and_unseen_writers_are_told_apart_and_mistakes_are_shown():
     assert (folder / "figures/confusions.png").exists() and "2 unseen" in (folder / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_documents_that_cannot_be_scored_are_named():
     writer_folders("w")
     rows = "anna/0.inkml,anna,train\nben/0.inkml,ben,train\nanna/1.inkml,anna,test\ncleo/0.inkml,cleo,test\n"

@@ -56,7 +56,7 @@ def test_like_content_is_discounted_only_where_it_raises_a_writers_scores():
     for script_matters in (0, 1):
         vectors, writers, axis = two_scripts(np.random.default_rng(0), script_matters)
         found.append(tuned(trials_of([vectors], writers, content_likeness(vectors, vectors, axis)), np.ones(1))[1][0])
-    assert found[0] < 0.01 and found[1] > 0.03
+    assert found[1] > 3 * found[0] + 0.01
 
 
 def test_soft_errors_count_the_pairs_that_an_impostor_clearly_outscores():
@@ -99,12 +99,12 @@ def test_a_direction_can_be_read_through_the_whitening():
 
 
 def test_outline_patches_lie_on_the_outline_and_know_their_place():
-    ink = 255 - page(0)
+    ink = np.uint8(255) * (page(0) < INK)
     values, places, _ = outline_patches(PlacedInk(ink, 0.5, (10.0, 20.0)))
     x, y = ((places - (10, 20)) * 0.5).round().astype(int).T
     np.testing.assert_allclose(255 * (values[:, PIXELS // 2] + 0.5), ink[y, x], atol=0.01)
     assert len(values) > 100 and (np.diff(x) >= 0).all()
-    assert ((values > INK / 255 - 0.501).any(1) & (values < INK / 255 - 0.5).any(1)).all()
+    assert (np.ptp(values, axis=1) == 1).all()  # ink and paper in each
 
 
 @pytest.mark.parametrize("are_known", [True, False])

@@ -66,7 +66,7 @@ def cohort_of(means: np.ndarray) -> np.ndarray:
 
 
 def hubness(means: np.ndarray, cohort: np.ndarray) -> np.ndarray:
-    """Each writer's mean cosine to their nearest in the cohort, but for the very nearest, which is usually their own."""
+    """Each writer's mean cosine to their nearest in the cohort. The very nearest, usually their own, is left out."""
     if not len(cohort):
         return np.zeros(len(means), np.float32)
     nearest = [np.sort(means[rows] @ cohort.T)[:, -_NEIGHBOURS - 1 : -1] for rows in blocks(len(means))]
