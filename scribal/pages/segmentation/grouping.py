@@ -1,29 +1,29 @@
-"""Sorts lines into hands, by merging the two groups that are likeliest to be one hand until none are likely."""
+"""Sorts passages into hands, by merging the two groups that are likeliest to be one hand until none are likely."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+SUBSTANTIAL = 3  # short words; a shorter line may be a scrap of anything
+_PAIRS_FOR_HALF_TRUST = 3
+
 
 @dataclass(frozen=True)
-class Rules:
-    """Chosen on one-hand and spliced two-hand pages of validation writers."""
+class Prior:
+    """What is expected of two passages before they are compared."""
 
-    drift: float = 0.5  # variance between passages of one hand, which no amount of writing averages away
-    prior: float = 6.0  # log odds that two passages of a document are in one hand
-    neighbours: float = 4.0  # added to those where they adjoin
-    least_amount: float = 12.0  # short words, for a hand beside the main one
+    drift: float  # variance between passages of one hand, which no amount of writing averages away
+    odds: float  # logarithm of those that they are in one hand
+    neighbours: float  # added to that where they adjoin
 
 
-RULES = Rules()
+# Chosen on one-hand pages of IAM's and ICDAR's validation writers and of `copiste`, and on their lines spliced.
+WITHIN_PAGE = Prior(drift=0.18, odds=1, neighbours=2)
+LENIENT = Prior(drift=0.5, odds=6, neighbours=4)  # between pages, and for scraps such as headings
 
 
 def grouped(
-    styles: np.ndarray,
-    variances: np.ndarray,
-    between: np.ndarray,
-    adjoining: np.ndarray,
-    rules: Rules = RULES,
+    styles: np.ndarray, variances: np.ndarray, between: np.ndarray, adjoining: np.ndarray, prior: Prior = WITHIN_PAGE
 ) -> np.ndarray:
     """A group's number for each passage, from (n, d) `styles`, their (n,) `variances` and (n, n) bool `adjoining`."""
     precisions, means, adjoining = 1 / variances, styles.copy(), adjoining.copy()
@@ -31,11 +31,11 @@ def grouped(
     alive = np.ones(len(styles), bool)
 
     def odds_with(group: int) -> np.ndarray:
-        spreads = 1 / precisions + rules.drift
-        odds = same_hand_log_ratio(means[group], spreads[group], means, spreads, between)
-        odds = np.where(alive, odds + rules.prior + rules.neighbours * adjoining[group], -np.inf)
+        spreads = 1 / precisions + prior.drift
+        odds = np.full(len(styles), -np.inf)
+        odds[alive] = same_hand_log_ratio(means[group], spreads[group], means[alive], spreads[alive], between)
         odds[group] = -np.inf
-        return odds
+        return odds + prior.odds + prior.neighbours * adjoining[group]
 
     table = np.array([odds_with(group) for group in groups])
     while table.max(initial=0) > 0:
@@ -47,6 +47,15 @@ def grouped(
         table[gone] = table[:, gone] = -np.inf
         table[kept] = table[:, kept] = odds_with(kept)
     return np.unique(groups, return_inverse=True)[1]
+
+
+def unevenness(styles: np.ndarray, variances: np.ndarray, neighbours: np.ndarray) -> float:
+    """How much more than expected neighbouring lines differ. On a clean, even page, a small change of style tells."""
+    first, second = np.nonzero(np.triu(neighbours, 1))
+    if not len(first):
+        return 1
+    ratios = np.square(styles[first] - styles[second]).mean(1) / (variances[first] + variances[second])
+    return float(np.clip(np.median(ratios), 0.5, 2) ** (len(first) / (len(first) + _PAIRS_FOR_HALF_TRUST)))
 
 
 def same_hand_log_ratio(

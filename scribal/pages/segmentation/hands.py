@@ -8,13 +8,14 @@ import numpy as np
 
 from scribal.pages.segmentation.block_ink import BlockInk
 from scribal.pages.segmentation.geometry import weighted_median
-from scribal.pages.segmentation.grouping import RULES, grouped, same_hand_log_ratio
+from scribal.pages.segmentation.grouping import LENIENT, SUBSTANTIAL, grouped, same_hand_log_ratio, unevenness
 from scribal.pages.segmentation.lines import Line, adjoining, lines_of
 from scribal.pages.segmentation.page_ink import PageInk, all_ink, page_ink
 from scribal.pages.segmentation.styles import shipped_styles
 from scribal.pages.writing_size import writing_size
 
 HEIGHT_PER_SIZE = 2.65  # the median over six corpora
+_LEAST_FOR_A_HAND = 15  # short words, beside the main hand
 _LEAST_WRITING = 0.7  # short words on a page; less is taken for a stray mark
 
 
@@ -101,37 +102,50 @@ def _lines_on(ink: PageInk, part: int) -> list[Line]:
 def _hands_on_page(lines: list[Line]) -> list[Hand]:
     if sum(line.amount for line in lines) < _LEAST_WRITING:
         return []
+    if len(lines) == 1:
+        return [Hand(lines)]
+    main, *others = _passages(lines)
+    hands = [main, *filter(_is_enough_for_a_hand, others)]
+    styles, variances = _pooled(hands)
+    owners = {line: number for number, hand in enumerate(hands) for line in hand}
+    strays: set[Line] = set()
+    for scrap in (passage for passage in others if passage not in hands):
+        (style,), (variance,) = _pooled([scrap])
+        drift, between = LENIENT.drift, shipped_styles().between
+        odds = same_hand_log_ratio(style, variance + drift, styles, variances + drift, between)
+        owners |= dict.fromkeys(scrap, int(odds.argmax()))
+        if odds.max() + LENIENT.odds < 0:
+            strays.update(scrap)
+    return [Hand([line for line in lines if owners[line] == number], frozenset(strays)) for number in range(len(hands))]
+
+
+def _passages(lines: list[Line]) -> list[list[Line]]:
+    """Groups of lines that are alike, the largest first."""
     model = shipped_styles()
-    amounts = np.array([line.amount for line in lines])
-    groups = grouped(
-        np.array([line.style for line in lines]), model.variances(amounts), model.between, adjoining(lines)
-    )
-    totals = np.bincount(groups, amounts)
-    styles, variances = _pooled(
-        [[lines[index] for index in np.flatnonzero(groups == group)] for group in range(len(totals))]
-    )
-    main, *others = (-totals).argsort()
-    hands = [main, *(group for group in others if totals[group] >= RULES.least_amount)]
-    owners = np.arange(len(totals))
-    for group in set(others) - set(hands):
-        odds = same_hand_log_ratio(
-            styles[group], variances[group] + RULES.drift, styles[hands], variances[hands] + RULES.drift, model.between
-        )
-        owners[group] = hands[odds.argmax()]
-    strays = frozenset(line for line, group in zip(lines, groups, strict=True) if owners[group] != group)
-    return [Hand([lines[index] for index in np.flatnonzero(owners[groups] == hand)], strays) for hand in hands]
+    styles, amounts = np.array([line.style for line in lines]), np.array([line.amount for line in lines])
+    variances, neighbours, is_long = model.variances(amounts), adjoining(lines), amounts >= SUBSTANTIAL
+    variances = variances * unevenness(styles, variances, neighbours & is_long & is_long[:, None])
+    groups = grouped(styles, variances, model.between, neighbours)
+    order = (-np.bincount(groups, amounts)).argsort()
+    return [[lines[index] for index in np.flatnonzero(groups == group)] for group in order]
+
+
+def _is_enough_for_a_hand(lines: list[Line]) -> bool:
+    """One odd line is more often a heading or a deletion."""
+    amounts = [line.amount for line in lines if line.amount >= SUBSTANTIAL]
+    return len(amounts) >= 2 and sum(amounts) >= _LEAST_FOR_A_HAND
 
 
 def _hands_of_document(by_page: list[list[Hand]]) -> list[Hand]:
     """Pages are put in one document as one writer's work, so they are parted only if some page shows a second hand."""
     hands = [hand for page in by_page for hand in page]
     if len(by_page) == 1:
-        return hands
+        return sorted(hands, key=lambda hand: -hand.amount)
     groups = np.zeros(len(hands), int)
     if any(len(page) > 1 for page in by_page):
         is_main = np.array([index == 0 for page in by_page for index in range(len(page))])
         styles, variances = _pooled([hand.typical_lines for hand in hands])
-        groups = grouped(styles, variances, shipped_styles().between, is_main[:, None] & is_main)
+        groups = grouped(styles, variances, shipped_styles().between, is_main[:, None] & is_main, LENIENT)
     joined = []
     for group in np.unique(groups):
         members = [hands[index] for index in np.flatnonzero(groups == group)]
