@@ -9,10 +9,11 @@ from scribal.pages.ink import stroke_width, with_dark_ink
 from scribal.pages.segmentation.block_ink import WORKING_HEIGHT, BlockInk, block_ink, territories
 from scribal.pages.segmentation.blocks import Block, blocks_of
 from scribal.pages.segmentation.geometry import Framed
-from scribal.pages.segmentation.line_maps import LineMaps, line_maps
+from scribal.pages.segmentation.line_maps import LineMaps
 from scribal.pages.segmentation.sheet import flattened
 from scribal.pages.segmentation.strands import found_strands, given_strands
 from scribal.pages.segmentation.strokes import ink_within
+from scribal.pages.segmentation.survey import surveyed
 
 _LARGEST_PAGE = 10_000_000  # pixels, when all ink counts
 _MOST_BLOCKS = 6
@@ -32,7 +33,7 @@ def page_ink(page: np.ndarray, given: Sequence[np.ndarray] = ()) -> PageInk:
     if blocks and (quarters := round(blocks[0].angle / (np.pi / 2)) % 4):
         # Seen upright, a turned page gets the very lines that it would have had if scanned so.
         sheet = sheet.turned(quarters)
-        maps = line_maps(sheet)
+        maps = surveyed(sheet)
         blocks, print_cores = _blocks(maps, given)
     has_print = maps.printed_length > _LEAST_PRINT
     if not blocks:
@@ -71,11 +72,11 @@ def _with_dark_ink(sheet: Framed) -> tuple[Framed, LineMaps]:
     """A pattern around the paper can pass for a negative's light marks, so the network has the last word."""
     darkest, usual, lightest = np.percentile(sheet.image[::16, ::16], [0.5, 40, 99.5])
     if usual > 128 and usual - darkest > 4 * (lightest - usual):  # plainly dark marks on light paper
-        return sheet, line_maps(sheet)
+        return sheet, surveyed(sheet)
     darkened = Framed(with_dark_ink(sheet.image), sheet.frame)
-    maps = line_maps(darkened)
+    maps = surveyed(darkened)
     if darkened.image is not sheet.image:
-        plain = line_maps(sheet)
+        plain = surveyed(sheet)
         if _clarity(plain) > _clarity(maps):
             return sheet, plain
     return darkened, maps

@@ -1,0 +1,48 @@
+"""Settles the lines that could be handwriting or print. Neat, unjoined letters in a black pen are near even odds."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from scribal.pages.segmentation.contrast import STRIDE
+from scribal.pages.segmentation.geometry import Framed, mapped
+from scribal.pages.segmentation.line_maps import LineMaps, look
+
+_DOUBTFUL = 0.12, 0.7  # the chance of handwriting against print
+_LEAST_DOUBT, _LEAST_DOUBTFUL_SHARE = 3, 0.2  # line heights, and their share of all that may be handwriting
+_CLOSE_HEIGHT = 30  # pixels, of a line in the closer look
+_MOST_PIXELS = 2_000_000
+_MOST_FAVOUR = 3  # the factor on the odds of handwriting, on a page that is mostly handwritten
+
+
+def with_kinds_settled(maps: LineMaps, page: Framed) -> LineMaps:
+    """Doubtful lines get a closer look, and then take after the rest of their page."""
+    text, cores = maps.handwritten + maps.printed, maps.core > 0.5
+    chance = maps.handwritten / text.clip(1e-6)
+    nearby = cv2.blur(chance * cores, (9, 9)) / cv2.blur(cores.astype(np.float32), (9, 9)).clip(1e-3)
+    possible = nearby > _DOUBTFUL[0]
+    doubtful = cores & possible & (nearby < _DOUBTFUL[1])
+    if maps.length(doubtful) > max(_LEAST_DOUBT, _LEAST_DOUBTFUL_SHARE * maps.length(possible)):
+        chance = np.where(possible, _looked_at_closely(chance, doubtful, maps, page), chance)
+    share = chance[cores].mean() if cores.any() else 0
+    favoured = chance * np.float32(np.interp(share, [0.1, 0.5], [1, _MOST_FAVOUR]))
+    chance = favoured / (favoured + 1 - chance)
+    return replace(maps, handwritten=text * chance, printed=text * (1 - chance))
+
+
+def _looked_at_closely(chance: np.ndarray, doubtful: np.ndarray, maps: LineMaps, page: Framed) -> np.ndarray:
+    """Enlarged and with thinner strokes, a pen's wavering shows, while type stays type."""
+    height, cells = float(np.median(maps.height[doubtful])), np.argwhere(doubtful)[:, ::-1]
+    to_page = page.frame @ np.linalg.inv(maps.frame)
+    low, high = mapped(np.array([cells.min(0) - 2 * height, cells.max(0) + 2 * height]), to_page)
+    crop, cell = page.cropped(low, high), to_page[0, 0] / to_page[2, 2]
+    scale = min(_CLOSE_HEIGHT / (height * cell), np.sqrt(_MOST_PIXELS / crop.image.size))
+    if scale * height * cell < 0.75 * _CLOSE_HEIGHT or scale * cell > 3 * STRIDE:  # too much to see, or too small
+        return chance
+    close = look(crop, scale, thinned=True)
+    handwritten, printed = (
+        Framed(kind, close.frame).seen_in(maps.frame, chance.shape, labels=True)
+        for kind in (close.handwritten, close.printed)
+    )
+    return np.where(handwritten + printed > 0.3, handwritten / (handwritten + printed).clip(1e-6), chance)
