@@ -12,7 +12,7 @@ from scribal.corpora.open_sets import open_pages
 from scribal.formats.image import read_page
 from scribal.pages.scenes.scene import HAND, Scene
 from scribal.pages.segmentation.contrast import contrast
-from scribal.pages.segmentation.hands import handwriting_on
+from scribal.pages.segmentation.hands import Hand, handwriting_on
 
 _MOST_PAGES = 60  # of each corpus in one hand
 
@@ -20,17 +20,22 @@ _MOST_PAGES = 60  # of each corpus in one hand
 def found_lines(data: Path) -> Iterator[str]:
     """A marked line is found if `segment`'s boxes cover half of its ink."""
     found: dict[bool, list[bool]] = {True: [], False: []}
+    print_only = []
     for page in open_pages(data):
         if page.collection == "print-mixed" and page.held_out:
             scene = page.scene()
-            for line, covered in zip(scene.lines, covered_shares(scene), strict=True):
+            hands = handwriting_on([scene.image]).hands
+            for line, covered in zip(scene.lines, _covered_shares(scene, hands), strict=True):
                 found[line.zone == HAND].append(covered >= 0.5)
+            if all(line.zone != HAND for line in scene.lines):
+                print_only.append(not hands)
     yield f"print-mixed: {share(found[True])} of handwritten lines, {share(found[False])} of typed and printed ones"
+    yield f"print-mixed: {share(print_only)} of the pages with no marked handwriting are said to have none"
 
 
-def covered_shares(scene: Scene) -> list[float]:
+def _covered_shares(scene: Scene, hands: list[Hand]) -> list[float]:
     boxed = np.zeros(scene.image.shape, bool)
-    for hand in handwriting_on([scene.image]).hands:
+    for hand in hands:
         for left, top, width, height in (line.box for line in hand.lines):
             boxed[top : top + height, left : left + width] = True
     ink = cv2.threshold(contrast(scene.image, 21), 0, 1, cv2.THRESH_OTSU)[1]

@@ -13,7 +13,7 @@ _DOUBTFUL = 0.12, 0.7  # the chance of handwriting against print
 _LEAST_DOUBT, _LEAST_DOUBTFUL_SHARE = 3, 0.2  # line heights, and their share of all that may be handwriting
 _CLOSE_HEIGHT = 30  # pixels, of a line in the closer look
 _MOST_PIXELS = 2_000_000
-_MOST_FAVOUR = 3  # the factor on the odds of handwriting, on a page that is mostly handwritten
+_MOST_FAVOUR = 2  # the factor on the odds of handwriting, on a page that is mostly handwritten
 
 
 def with_kinds_settled(maps: LineMaps, page: Framed) -> LineMaps:

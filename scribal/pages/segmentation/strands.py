@@ -13,7 +13,8 @@ _CORE = 0.45  # the least probability
 _SURE = 0.6  # a page has handwriting only if some strand is this likely to be it
 _BEYOND_DOUBT = 0.92
 _SLIGHT_STEP, _STEEP_STEP = 0.06, 0.6  # of the lighter side's tone
-_SHORTEST = 0.8  # heights
+_SHORTEST, _SCRAP = 0.8, 3  # heights
+_MOSTLY_PRINT = 8  # times the handwriting
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,8 @@ def found_strands(maps: LineMaps) -> tuple[list[Strand], np.ndarray]:
     count, labels = cv2.connectedComponents(written.view(np.uint8), connectivity=4)
     strands = [_strand(cells, maps) for cells in _cells_by_label(labels, count)]
     strands = [strand for strand in strands if strand.length > _SHORTEST and strand.certainty > 0.5]
+    if maps.printed_length > _MOSTLY_PRINT * maps.written_length:  # where scraps are page numbers and ornaments
+        strands = [strand for strand in strands if strand.length > _SCRAP or strand.certainty > _BEYOND_DOUBT]
     strands = [strand for strand in strands if not _is_edge(strand, maps)]
     if not any(strand.certainty > _SURE for strand in strands):
         strands = []
