@@ -4,7 +4,6 @@ Up to `MOST_FITTED` documents, all are scored. Beyond that, sketches pick a shor
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
-from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -13,18 +12,12 @@ from scribal.corpora.manifest import evenly
 from scribal.encoding.embeddings import Embeddings
 from scribal.encoding.vectors import blocks
 from scribal.recognition.gallery.contents import MOST_FITTED, Gallery
-from scribal.recognition.gallery.database import transaction
 from scribal.recognition.gallery.records import Entry
-from scribal.recognition.gallery.sketches import Sketches, sketches_of
+from scribal.recognition.gallery.shortlists import MOST_PER_WRITER, SHORTLIST, Scanner
 from scribal.scoring.backends import Cosine
 
 Name = TypeVar("Name")
 
-SHORTLIST = (
-    200  # documents for each query; `python -m benchmarks.speed --rows scale` measures how often the best is among them
-)
-_FEWEST_WRITERS = 10  # on a shortlist, however many documents each has
-_MOST_PER_WRITER = 40  # in a large gallery, an even sample of their documents stands for a writer who has more
 _NEIGHBOURS = 4
 _QUERIES_AT_ONCE = 256  # they share the reading of their shortlists
 
@@ -32,16 +25,16 @@ _QUERIES_AT_ONCE = 256  # they share the reading of their shortlists
 def best_writers(gallery: Gallery, queries: Embeddings, top: int, exact: bool = False) -> list[list[tuple[str, float]]]:
     """For each query its `top` best writers, best first. `exact` does without the shortlist, however long it takes."""
     rows_by_writer = gallery.catalogue.rows_by_writer
-    scanner = None if exact or len(gallery.catalogue.named) <= SHORTLIST else _Scanner.of(gallery)
+    scanner = None if exact or len(gallery.catalogue.named) <= SHORTLIST else Scanner.of(gallery)
     if scanner is None:
         writers = gallery.writers
         return [_best(writers, scores, top) for scores in _scores_of(gallery, queries, rows_by_writer)]
 
     best = []
     for block in blocks(len(queries), _QUERIES_AT_ONCE):
-        shortlists = [scanner.nearest_writers(sketch, top) for sketch in scanner.sketch(queries[block])]
+        shortlists = scanner.nearest_writers(queries[block], top)
         columns = {writer: column for column, writer in enumerate(sorted(set().union(*shortlists)))}
-        rows = {writer: evenly(rows_by_writer[writer], _MOST_PER_WRITER) for writer in columns}
+        rows = {writer: evenly(rows_by_writer[writer], MOST_PER_WRITER) for writer in columns}
         for shortlist, scores in zip(shortlists, _scores_of(gallery, queries[block], rows), strict=True):
             best.append(_best(shortlist, scores[[columns[writer] for writer in shortlist]], top))
     return best
@@ -55,12 +48,12 @@ def nearest_documents(
     gallery: Gallery, queries: Embeddings, top: int, exact: bool = False
 ) -> Iterator[list[tuple[Entry, float]]]:
     """For each query its `top` best documents, named or not, best first."""
-    scanner = None if exact else _Scanner.of(gallery)
+    scanner = None if exact else Scanner.of(gallery)
     backend = gallery.backend()
     for block in blocks(len(queries), _QUERIES_AT_ONCE):
         some, ids, shortlists = queries[block], gallery.catalogue.ids, None
         if scanner:
-            shortlists = [scanner.nearest_ids(sketch, SHORTLIST + 2 * top) for sketch in scanner.sketch(some)]
+            shortlists = scanner.nearest_ids(some, top)
             ids = np.unique(np.concatenate(shortlists))
         scores = np.hstack(
             [backend.pair_scores(some, gallery.embeddings_by_id(ids[rows])) for rows in blocks(len(ids))]
@@ -73,10 +66,10 @@ def nearest_documents(
 
 def nearest_writers(gallery: Gallery, queries: Embeddings) -> set[str]:
     """A few for each query. In a large gallery the sketches alone decide, which is quick and rough."""
-    scanner = _Scanner.of(gallery)
+    scanner = Scanner.of(gallery)
     if scanner is None:
         return {writer for best in best_writers(gallery, queries, _NEIGHBOURS) for writer, _ in best}
-    return {writer for sketch in scanner.sketch(queries) for writer in scanner.nearest_writers(sketch, 1)[:_NEIGHBOURS]}
+    return {writer for shortlist in scanner.nearest_writers(queries, 1) for writer in shortlist[:_NEIGHBOURS]}
 
 
 def _scores_of(gallery: Gallery, queries: Embeddings, rows_by_writer: Mapping[str, Sequence[int]]) -> np.ndarray:
@@ -105,45 +98,3 @@ def writers_in_groups(documents: Mapping[str, Sized]) -> list[list[str]]:
         groups[-1].append(writer)
         count += len(own)
     return groups
-
-
-@dataclass(frozen=True)
-class _Scanner:
-    """Finds shortlists by the gallery's sketches."""
-
-    gallery: Gallery
-    backend: Cosine
-    sketches: Sketches
-    places: np.ndarray  # of each of the catalogue's documents among the sketches
-
-    @classmethod
-    def of(cls, gallery: Gallery) -> "_Scanner | None":
-        """None if the gallery has no sketches."""
-        with transaction(gallery.connection):
-            sketches = Sketches.read(gallery.connection)
-            if sketches is None or not isinstance(backend := gallery.backend(), Cosine):
-                return None
-        places = np.searchsorted(sketches.ids, gallery.catalogue.ids).clip(0, len(sketches.ids) - 1)
-        return cls(gallery, backend, sketches, places)
-
-    def sketch(self, queries: Embeddings) -> np.ndarray:
-        return sketches_of(self.backend, queries)
-
-    def nearest_ids(self, sketch: np.ndarray, count: int) -> np.ndarray:
-        return self.gallery.catalogue.ids[self._nearest_rows(sketch)[:count]]
-
-    def nearest_writers(self, sketch: np.ndarray, top: int) -> list[str]:
-        """In order of their nearest document, until they have a shortlist's worth of documents."""
-        catalogue = self.gallery.catalogue
-        chosen: dict[str, None] = {}
-        documents = 0
-        for row in self._nearest_rows(sketch):
-            if documents >= SHORTLIST and len(chosen) >= max(_FEWEST_WRITERS, 2 * top):
-                break
-            if (writer := catalogue.owners[row]) and writer not in chosen:
-                chosen[writer] = None
-                documents += min(len(catalogue.rows_by_writer[writer]), _MOST_PER_WRITER)
-        return list(chosen)
-
-    def _nearest_rows(self, sketch: np.ndarray) -> np.ndarray:
-        return np.argsort(self.sketches.distances(sketch)[self.places], kind="stable")

@@ -11,11 +11,14 @@ from samples import line, page, write
 
 from benchmarks.generated_gallery import Population, write_gallery
 from scribal.corpora.document import Document
+from scribal.encoding.embeddings import Embeddings
+from scribal.encoding.vectors import unit
 from scribal.recognition.gallery.contents import Gallery
 from scribal.recognition.gallery.records import number_fact
-from scribal.recognition.gallery.sketches import Sketches
+from scribal.recognition.gallery.sketches import Sketches, sizes_in, sketches_of
 from scribal.recognition.ranking import best_writers, nearest_documents
 from scribal.recognition.workspace import Workspace
+from scribal.scoring.backends import Cosine
 
 
 def test_search_lists_the_nearest_documents_but_not_the_query_itself(run, jot, known):
@@ -43,11 +46,14 @@ def test_a_line_finds_its_hand_on_other_pages(run):
     assert blank["matches"] == [] and blank["reason"]
 
 
-@given(st.integers(1, 40), st.integers(1, 70), st.integers(0, 9))
-def test_a_sketchs_distances_count_the_bits_that_differ(count, width, seed):
-    bits = np.random.default_rng(seed).integers(0, 256, (count, width), np.uint8)
-    distances = Sketches(np.arange(count), bits).distances(bits[0])
-    assert distances.tolist() == np.unpackbits(bits ^ bits[0], axis=1).sum(1).tolist()
+@given(st.sampled_from([40, 4095]), st.integers(0, 9))
+def test_sketches_keep_sizes_and_estimate_cosines(dimensions, seed):
+    rng = np.random.default_rng(seed)
+    vectors = unit(rng.random((12, 1)) * rng.normal(size=dimensions) + rng.normal(0, 0.5, (12, dimensions)))
+    sizes = rng.uniform(5, 50, 12).astype(np.float32)
+    rows = sketches_of(Cosine(), Embeddings(vectors, sizes, sizes, sizes))
+    assert np.array_equal(sizes_in(rows), sizes)
+    assert Sketches(np.arange(12), rows).cosines(rows[0]) == pytest.approx(vectors @ vectors[0], abs=0.1)
 
 
 @pytest.mark.slow
