@@ -26,7 +26,7 @@ from scribal.scoring.verdicts import Judge
 
 PAGE, PEN = ready_method("default_page"), ready_method("default_pen")
 MANIFESTS = {"iam-pages": "closed.csv", "icdar2013": "retrieval.csv", "khatt": "closed.csv"}
-_DRAWS = 20
+_DRAWS, _KHATT_PARAGRAPHS = 20, 100
 Files = Sequence[Sample]
 
 
@@ -78,6 +78,9 @@ class Corpora:
         validating = {files[0].writer for files in listed if files[0].split == "val"}
         return [files for files in listed if (files[0].writer in validating) == (self.split == "val")]
 
+    def arabic(self, listed: list[Files]) -> list[Files]:
+        return self.of_split(listed)[:_KHATT_PARAGRAPHS]
+
     def english(self, listed: list[Files]) -> list[Files]:
         in_split = [files for files in listed if (files[0].split == "test") == (self.split == "test")]
         return [files for files in in_split if files[0].document.endswith(("_1", "_2"))]
@@ -89,7 +92,7 @@ def whole(document: Document) -> dict[str, Document]:
 
 @cache
 def pages_of(corpora: Corpora, name: str) -> Writings:
-    keep = corpora.english if name == "icdar2013" else corpora.of_split
+    keep = {"iam-pages": corpora.of_split, "icdar2013": corpora.english, "khatt": corpora.arabic}[name]
     return corpora.described(f"{name}/{MANIFESTS[name]}", keep)
 
 

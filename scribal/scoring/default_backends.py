@@ -25,6 +25,7 @@ class SittingCosine(WhitenedCosine):
     # One writer's squared distance is about this share of the two noises, plus this. Chosen on IAM-OnDB's training
     # forms, CASIA and VNOnDB.
     noise_share, sitting_variance = 0.25, 0.004
+    separation_power = 0.5
     two_hands = 2.0  # the separation beyond which two documents are more likely in two hands than in one
 
     whitener = _NO_WHITENING  # until it learns
@@ -73,7 +74,7 @@ class SittingCosine(WhitenedCosine):
     def _adjusted(self, cosines: np.ndarray, likeness: np.ndarray, separations: np.ndarray) -> np.ndarray:
         # Sizes in pixels can be compared only within a collection, so they count only once there is a gallery.
         bonus = SIZE_BONUS * likeness if self.whitener.shrinkage.any() else 0
-        return (cosines + bonus * (1 - cosines)) / np.sqrt(separations.clip(1))
+        return (cosines + bonus * (1 - cosines)) / separations.clip(1) ** self.separation_power
 
     def _whitened(self, vectors: np.ndarray) -> np.ndarray:
         if not self.whitener.shrinkage.any():
@@ -89,6 +90,7 @@ class ReferenceCosine(SittingCosine):
     """`SittingCosine` within the reference population. A gallery's own writers take over as it grows."""
 
     noise_share, sitting_variance = 0.5, 0.001  # chosen on the open sets and ICDAR 2013's experimental set
+    separation_power = 0.75
     two_hands = 1.45
 
     def __init__(self, reference: Reference | None = None) -> None:
@@ -98,7 +100,7 @@ class ReferenceCosine(SittingCosine):
         return float(np.clip((hands - 1) / (WRITERS_TO_TAKE_OVER - 1), 0, 1))
 
     def normalised(self, embeddings: Embeddings) -> np.ndarray:
-        return self.reference.whitened(embeddings.vectors)
+        return self.reference.neutral(embeddings.vectors)
 
 
 def gaps(backend: Backend, first: Embeddings, second: Embeddings) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
@@ -18,7 +18,7 @@ WEIGHTS = Path(__file__).with_name("weights") / "reference.safetensors"
 FAMILIAR, UNFAMILIAR = "", "unfamiliar"  # the styles besides those of `Reference.style_names`
 
 # Chosen on the open sets, the validation writers of IAM and KHATT, and ICDAR 2013's experimental set.
-_STYLE_COSINE = 0.22  # Latin and Greek hands stay below it for every style; Arabic and book hands lie far above
+_STYLE_COSINE = 0.27  # nearly all Latin and Greek hands stay below it for every style, and Arabic and book hands above
 _FURTHEST = 5.5  # times the usual squared distance from the population's mean, for that amount of writing
 
 
@@ -47,6 +47,15 @@ class Reference:
         for rows in blocks(len(vectors)):
             whitened[rows] = shrunk(vectors[rows] - mean, directions, shrinkage)
         return whitened
+
+    def neutral(self, vectors: np.ndarray) -> np.ndarray:
+        """`whitened`, less the styles' directions, so that sharing a script counts for little even if it is missed."""
+        whitened = self.whitened(vectors)
+        return whitened - whitened @ self._style_axes @ self._style_axes.T
+
+    @cached_property
+    def _style_axes(self) -> np.ndarray:
+        return np.linalg.qr(self.styles.T)[0]
 
     def styles_of(self, embeddings: Embeddings) -> np.ndarray:
         """For each, `FAMILIAR` if the population can speak for it; else the style it is like, or `UNFAMILIAR`."""

@@ -12,7 +12,7 @@ from scribal.scoring.default_backends import ReferenceCosine
 from scribal.scoring.ratios import HALF_RELIABLE, Pairs, RatioCurve, evenly_spread, reliabilities
 from scribal.scoring.reference import Reference
 
-RANK = 128  # directions that are whitened; twice as many gain nothing
+RANK = 64  # directions that are whitened; twice as many gain nothing
 # Strangers who share a scanner, a form or a text score up to this much higher than the open sets' do. Chosen on
 # ICDAR 2013's experimental set and IAM's validation writers.
 SHARED_SOURCE = 0.2
@@ -50,13 +50,14 @@ def fit_reference(samples: Samples, styles: Mapping[str, Embeddings], sources: s
         sources=sources,
         probe=probe,
     )
+    directions = [unit(reference.whitened(own.vectors).mean(0)) for own in styles.values()]
+    reference = replace(reference, styles=np.stack(directions))
     genuine, impostor, lengths = _held_out_trials(reference, samples)
     shift = SHARED_SOURCE * evenly_spread(len(impostor)) * impostor.reliabilities
     from_one_source = Pairs(impostor.scores + shift, impostor.reliabilities)
     pages = from_one_source[from_one_source.reliabilities > _PAGE_RELIABILITY]
     return replace(
         reference,
-        styles=np.stack([unit(reference.whitened(own.vectors).mean(0)) for own in styles.values()]),
         spread=_usual_spread(lengths, samples.embeddings.amounts),
         curve=RatioCurve.fitted(genuine, from_one_source, 0.0, _sheet_pair_counts(samples)),
         genuine=genuine.thinned(_PAIRS_KEPT),
