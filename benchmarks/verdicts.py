@@ -121,7 +121,7 @@ def galleries(corpora: Corpora) -> None:
         for size in (size for size in (1, 3, 10, 30, 100) if size < len(candidates)):
             known: Counter[str] = Counter()
             strangers: Counter[str] = Counter()
-            for _ in range(max(5, min(100, 300 // size))):
+            for _ in range(max(4, min(60, 200 // size))):
                 chosen = rng.choice(candidates, size, replace=False)
                 enrolled = writings.draw(chosen, 1, rng)
                 judge, is_known = writings.judge(enrolled), np.isin(writings.writers, chosen)

@@ -36,6 +36,7 @@ SOURCES = (
     "HTRomance and CREMMA-MSS (Clérice, Chagué, Pinche and others), all under CC BY 4.0"
 )
 OTHER_SCRIPTS = ("arabic", "hebrew", "devanagari", "bengali", "tamil", "thai", "chinese", "japanese", "korean")
+_FEWEST_MAIN_LINES = 5  # by the testator; on a page of a will with fewer, a judge or clerk often wrote most
 _FONT_PACKAGES = "fonts-noto-core, fonts-wqy-microhei and fonts-klee"
 _PAGES_PER_SCRIPT, _LINES_PER_PAGE, _LETTERS_PER_LINE = 8, 4, 30
 
@@ -68,7 +69,8 @@ def open_samples(root: Path, cache: Path | None) -> tuple[Samples, np.ndarray]:
         listing = root / name / "closed.csv"
         if not listing.is_file():
             raise ScribalError(f"There is no {listing}. Give the folder that holds {', '.join(SETS)}.")
-        pages = list(csv.DictReader(listing.read_text(encoding="utf-8").splitlines()))
+        listed = csv.DictReader(listing.read_text(encoding="utf-8").splitlines())
+        pages = [page for page in listed if int(page.get("main_lines", _FEWEST_MAIN_LINES)) >= _FEWEST_MAIN_LINES]
         documents = [[Sample(page["path"])] for page in pages]
         for embeddings in describe_excerpts(DefaultPage(), root / name, documents, samples_of, cache).values():
             batches.append(embeddings)

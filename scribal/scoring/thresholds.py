@@ -21,6 +21,7 @@ LONE_WRITER_PRESETS = {"default_pen": 0.65}  # likewise, against one writer
 
 _TAIL = 0.3  # this share of the highest scores is taken to fall off exponentially
 _SAFETY = 0.6  # of the rate, as a gallery's trials are few and share writers
+_CAUTION = 0.8  # standard errors of the fitted tail, which matter below a hundred trials
 _LEAST_REFERENCE_RATE = 0.01
 _FEWEST_TRIALS = 5  # writers, for their spread to mean anything by itself
 
@@ -48,7 +49,7 @@ def threshold_for(
     # A few trials cannot lower a threshold from elsewhere, but they can show that it is too low here.
     hint = float(np.quantile(maxima, 1 - rate)) if len(maxima) else -np.inf
     if reference and rate >= _LEAST_REFERENCE_RATE:
-        score = max(hint, float(np.quantile(reference.stranger_scores, 1 - _SAFETY * rate / (writers + 2))))
+        score = max(hint, float(np.quantile(reference.stranger_scores, 1 - rate / (writers + 1))))
         return Threshold(score, "reference", score)
     if rate != DEFAULT_FALSE_ACCEPT_RATE:
         return None
@@ -75,7 +76,9 @@ def _exceeded_by(scores: np.ndarray, share: float) -> float:
         return float(np.quantile(scores, 1 - share))
     start = np.quantile(scores, 1 - _TAIL)
     excesses = scores[scores >= start] - start
-    return float(start + excesses.mean() * math.log(_TAIL / share))
+    reach = math.log(_TAIL / share)
+    standard_error = math.sqrt((1 + reach**2) / len(excesses))
+    return float(start + excesses.mean() * (reach + _CAUTION * standard_error))
 
 
 def _from_few_trials(calibration: Calibration, rate: float) -> Threshold | None:

@@ -9,7 +9,7 @@ import numpy as np
 from scribal.encoding.embeddings import Embeddings
 from scribal.scoring.backends import Backend
 from scribal.scoring.calibration import Calibration
-from scribal.scoring.default_backends import WRITERS_TO_TAKE_OVER, ReferenceCosine, SittingCosine
+from scribal.scoring.default_backends import WRITERS_TO_TAKE_OVER, ReferenceCosine, SittingCosine, gaps
 from scribal.scoring.ratios import DECISIVE, known_amounts
 from scribal.scoring.reference import FAMILIAR, UNFAMILIAR, Reference
 from scribal.scoring.thresholds import Threshold, check_rate, threshold_for
@@ -18,6 +18,7 @@ from scribal.scoring.trials import NewBackend, remoteness, spans
 Decision = Literal["named", "unknown", "inconclusive", "no_handwriting"]
 
 LEAST_TO_RULE_OUT = 12.0  # short words, under a line: with less, a known writer misses the threshold too often
+_LEAST_FOR_GAP = 36.0  # two lines
 _LEAST_STYLE_SHARE = 0.25  # of a gallery, for it to speak for that style of writing
 _PAIRS_TO_TAKE_OVER = 20  # by one writer
 
@@ -90,6 +91,10 @@ class Judge:
 
         if not (is_familiar or is_like_gallery):
             return naming("inconclusive", f"{self._objection(query)} {_UNLIKE_GALLERY}")
+        if threshold is None and self._is_within_one_hand(query, documents):
+            return naming(
+                "named", "No threshold suits it, but it is as near to this writer as two texts by one hand are."
+            )
         if threshold is None:
             lack = "The gallery has too few writers and sheets to show how high a stranger would score."
             return naming("inconclusive", f"{self._objection(query)} {lack} {_ENROLL_ALIKE}")
@@ -161,6 +166,13 @@ class Judge:
         is_like_gallery = np.outer(self._is_like_gallery(first), self._is_like_gallery(second))
         only_share_a_source = (ratios >= DECISIVE) & (spans(gallery.backend, first, second) > calibration.widest_span)
         return scores, np.where(is_like_gallery & ~only_share_a_source, ratios, np.nan)
+
+    def _is_within_one_hand(self, query: Embeddings, documents: Embeddings) -> bool:
+        """By distance alone, in which a script that the two share cancels. A short text hides any gap."""
+        if self.reference is None:
+            return False
+        has_enough = np.minimum(query.amounts, documents.amounts) >= _LEAST_FOR_GAP
+        return bool((has_enough & (gaps(self.unfitted, query, documents)[0] < 1)).any())
 
     def _is_familiar(self, documents: Embeddings) -> np.ndarray:
         if self.reference is None:

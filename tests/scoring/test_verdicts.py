@@ -40,7 +40,7 @@ def test_a_borrowed_gallery_does_not_call_outsiders_the_same():
     assert not (impostor >= 1).any()
 
 
-@pytest.mark.parametrize("count", [1, 3, 10])
+@pytest.mark.parametrize("count", [1, 3, 30, 100])
 def test_known_writers_are_named_and_strangers_are_not(count):
     judge = judge_with(count)
     assert decisions_of(judge, hands(np.arange(count), sitting=1)) == [("named", writer) for writer in range(count)]
