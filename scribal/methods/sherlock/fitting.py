@@ -36,7 +36,8 @@ def fit_heads(model: PageClassifier, corpus: Corpus, documents: Documents, label
     Under DDP all ranks call it, and share the describing.
     """
     frames = derived_arrays(corpus, corpus.split("train"), model.encoder.frame, model.encoder.frame_variant)
-    _fit_codebook(model, documents, frames)
+    if model.settings["pooling"] == "vlad":
+        _fit_codebook(model, documents, frames)
     table = torch.empty(len(documents), 1 + PARTS, model.dimensions, device=model.device)
     for row, part_sums in enumerate(shared_map(partial(_part_sums, model, frames), documents, "Describing")):
         table[row, 1:] = part_sums
