@@ -29,6 +29,7 @@ class History(Callback):
             total=trainer.estimated_stepping_batches,
             initial=trainer.global_step,
             unit="step",
+            miniters=1,
             mininterval=0.5 if sys.stderr.isatty() else 60,
             disable=not (self._show_progress and trainer.is_global_zero),
         )

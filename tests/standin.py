@@ -5,13 +5,14 @@ process of its own: `python standin.py "NAME key=value ..." ...` runs each exper
 """
 
 import sys
+import traceback
 from functools import partial
 
 import pytest
 import torch
 from lightning.pytorch.accelerators import CPUAccelerator
 from lightning.pytorch.strategies import SingleDeviceStrategy
-from torch._decomp.decompositions import lstm_impl
+from torch._decomp.decompositions import gru_cell_data, lstm_impl
 from torch.utils._pytree import tree_leaves, tree_map_only
 from torch.utils.backend_registration import _setup_privateuseone_for_python_backend
 
@@ -75,11 +76,17 @@ def copy_from(source, target, non_blocking=False):
     return target
 
 
+def gru_cell(inputs, state, input_weights, state_weights, input_bias=None, state_bias=None):
+    return gru_cell_data(inputs, state, input_weights, input_bias, state_weights, state_bias)
+
+
 kernels = torch.library.Library("aten", "IMPL")
 for factory in FACTORIES:
     kernels.impl(factory, partial(compute, factory), "PrivateUse1")
 kernels.impl("_copy_from", copy_from, "PrivateUse1")
-kernels.impl("lstm.input", lstm_impl, "AutogradPrivateUse1")  # the fused cell has no CPU kernel to stand in
+# The fused recurrent cells have no CPU kernels to stand in for them.
+kernels.impl("lstm.input", lstm_impl, "AutogradPrivateUse1")
+kernels.impl("gru_cell", gru_cell, "AutogradPrivateUse1")
 torch.standin.get_amp_supported_dtype = lambda: [torch.bfloat16, torch.float16]
 
 
@@ -94,5 +101,9 @@ if __name__ == "__main__":
     )
     for command in sys.argv[1:]:
         before = OnDevice.operations
-        run.main(command.split())
+        try:
+            run.main(command.split())
+        except Exception:  # the other experiments still have their say
+            traceback.print_exc()
+            continue
         print(f"{command.split()[0]}: {OnDevice.operations - before} operations on the stand-in")

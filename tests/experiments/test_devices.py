@@ -23,6 +23,7 @@ def test_every_recipe_trains_exports_and_evaluates_on_a_stand_in_device():
         keys += ["task=writer"] if entry.name == "posm_gender" else []
         commands.append(" ".join([entry.name, *keys]))
     output = python(TESTS / "standin.py", *commands, PYTHONPATH=str(TESTS.parent))
+    assert "Traceback" not in output, output
     operations = dict(re.findall(r"(\w+): (\d+) operations on the stand-in", output))
     for entry in TRAINED:
         assert int(operations[entry.name]) > 100 and "test/document/top1" in metrics(entry.name)
