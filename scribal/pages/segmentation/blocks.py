@@ -38,7 +38,8 @@ def blocks_of(strands: Sequence[Strand], join: bool = True) -> list[Block]:
     groups: list[tuple[float, list[Strand]]] = []
     while left:
         angle, members = _commonest_way(left)
-        left = [strand for strand in left if strand not in set(members)] if len(members) < len(left) else []
+        taken = set(members)
+        left = [strand for strand in left if strand not in taken]
         if not groups or _lengths(members).sum() >= _SHORTEST_BLOCK:
             groups.append((angle, members))
         else:  # a word or two do not show their direction

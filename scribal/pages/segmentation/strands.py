@@ -81,7 +81,7 @@ def _mostly_handwritten(maps: LineMaps, core: np.ndarray) -> np.ndarray:
 
 
 def _cells_by_label(labels: np.ndarray, count: int) -> list[np.ndarray]:
-    cells = np.argwhere(labels)
+    cells = np.argwhere(labels > 0)
     own = labels[*cells.T]
     starts = np.bincount(own, minlength=count).cumsum()
     return np.split(cells[own.argsort(kind="stable"), ::-1], starts)[1:-1]
