@@ -58,8 +58,13 @@ def named_in_scenes(data: Path) -> Iterator[str]:
             pairs = list(zip(answers, questioned, strict=True))
             right = share(answer["writer"] == form.writer for answer, form in pairs)
             wrong = share(answer["writer"] not in (form.writer, None) for answer, form in pairs)
+            first = share(_first_candidate(answer) == form.writer for answer, form in pairs)
             split = share(len(answer.get("hands", ())) > 1 for answer in answers)
-            yield f"{name}: {right} named, {wrong} wrongly, {split} split into hands"
+            yield f"{name}: {right} named, {wrong} wrongly, {first} first, {split} split into hands"
+
+
+def _first_candidate(answer: Answer) -> str | None:
+    return answer["candidates"][0]["writer"] if answer["candidates"] else None
 
 
 def named_hands(data: Path) -> Iterator[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from scribal.pages.ink import INK
 from scribal.pages.segmentation.blocks import Block
-from scribal.pages.segmentation.geometry import Framed, corners, levelling, mapped, shift
+from scribal.pages.segmentation.geometry import Framed, corners, mapped
 from scribal.pages.segmentation.line_maps import LineMaps
 from scribal.pages.segmentation.strands import Strand
 from scribal.pages.segmentation.strokes import ink_within
@@ -80,11 +80,7 @@ def block_ink(
     scale = min(scale, np.sqrt(_MOST_PIXELS / crop.image.size))
     upright = crop.resized(scale)
     if block.angle:
-        turn = levelling(block.angle)
-        level = mapped(outline, turn @ upright.frame @ np.linalg.inv(sheet.frame))
-        frame = shift(*-np.floor(level.min(0))) @ turn @ upright.frame
-        width, height = np.ptp(level, axis=0).astype(int) + 2
-        upright = Framed(upright.seen_in(frame, (height, width)), frame)
+        upright = upright.levelled(block.angle, mapped(outline, upright.frame @ np.linalg.inv(sheet.frame)))
 
     shape = upright.image.shape
     owners = np.where(own, land.owners - (labels.start - 1), 0).astype(np.uint16)

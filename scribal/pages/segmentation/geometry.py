@@ -40,6 +40,13 @@ class Framed:
         code = (cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)[quarters - 1]
         return Framed(cv2.rotate(self.image, code), shift(*-outline.min(0)) @ turn @ self.frame)
 
+    def levelled(self, angle: float, points: np.ndarray, margin: float = 0) -> "Framed":
+        """Turned so that lines at this angle are level, and cropped around (n, 2) points in its present pixels."""
+        level = mapped(points, levelling(angle))
+        frame = shift(*-np.floor(level.min(0) - margin)) @ levelling(angle) @ self.frame
+        width, height = (np.ptp(level, axis=0) + 2 * margin).astype(int) + 2
+        return Framed(self.seen_in(frame, (height, width)), frame)
+
     def trimmed(self, margin: int = 2) -> "Framed":
         """What is not 0, in a margin of zeros."""
         left, top, width, height = cv2.boundingRect(self.image)

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from scribal.pages.segmentation.contrast import STRIDE
-from scribal.pages.segmentation.geometry import Framed, mapped
-from scribal.pages.segmentation.line_maps import LineMaps, look
+from scribal.pages.segmentation.geometry import Framed
+from scribal.pages.segmentation.line_maps import LEAST_SKEW, LineMaps, look
 
 _DOUBTFUL = 0.12, 0.7  # the chance of handwriting against print
 _LEAST_DOUBT, _LEAST_DOUBTFUL_SHARE = 3, 0.2  # line heights, and their share of all that may be handwriting
@@ -32,11 +32,11 @@ def with_kinds_settled(maps: LineMaps, page: Framed) -> LineMaps:
 
 
 def _looked_at_closely(chance: np.ndarray, doubtful: np.ndarray, maps: LineMaps, page: Framed) -> np.ndarray:
-    """Enlarged and with thinner strokes, a pen's wavering shows, while type stays type."""
-    height, cells = float(np.median(maps.height[doubtful])), np.argwhere(doubtful)[:, ::-1]
+    """Level, enlarged and with thinner strokes, a pen's wavering shows, while type stays type."""
+    skew = float(np.angle(np.square(maps.axis[doubtful]).mean())) / 4
+    crop = maps.around(doubtful, skew if abs(skew) > LEAST_SKEW else 0, page)
     to_page = page.frame @ np.linalg.inv(maps.frame)
-    low, high = mapped(np.array([cells.min(0) - 2 * height, cells.max(0) + 2 * height]), to_page)
-    crop, cell = page.cropped(low, high), to_page[0, 0] / to_page[2, 2]
+    height, cell = float(np.median(maps.height[doubtful])), to_page[0, 0] / to_page[2, 2]
     scale = min(_CLOSE_HEIGHT / (height * cell), np.sqrt(_MOST_PIXELS / crop.image.size))
     if scale * height * cell < 0.75 * _CLOSE_HEIGHT or scale * cell > 3 * STRIDE:  # too much to see, or too small
         return chance

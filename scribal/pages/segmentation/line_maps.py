@@ -18,10 +18,11 @@ from scribal.pages.segmentation.contrast import (
     USUAL_HEIGHT,
     network_input,
 )
-from scribal.pages.segmentation.geometry import Framed, scaling, shift, weighted_median
+from scribal.pages.segmentation.geometry import Framed, mapped, scaling, shift, weighted_median
 
 WEIGHTS = Path(__file__).with_name("weights")
 NETWORK_FILE = "line_finder.onnx"
+LEAST_SKEW = np.radians(6)  # beyond this, small type begins to pass for handwriting
 _MARGIN = 16  # pixels of blank paper around the marks
 _threads = threading.local()  # a network of OpenCV's holds its own scratch space
 
@@ -52,6 +53,12 @@ class LineMaps:
         kind = self.handwritten if self.written_length > 0.05 * self.printed_length else self.printed
         cells = (self.core > 0.5) & (kind > 0.5)
         return STRIDE * weighted_median(self.height[cells], 1 / self.height[cells]) if cells.any() else np.nan
+
+    def around(self, cells: np.ndarray, angle: float, page: Framed) -> Framed:
+        """The part of the mapped page that holds the lines in a mask, turned so that this angle is level."""
+        to_page = page.frame @ np.linalg.inv(self.frame)
+        margin = 3 * np.median(self.height[cells]) * to_page[0, 0] / to_page[2, 2]
+        return page.levelled(angle, mapped(np.argwhere(cells)[:, ::-1], to_page), margin)
 
     def length(self, cells: np.ndarray) -> float:
         """Of the lines in a mask, in their own heights."""

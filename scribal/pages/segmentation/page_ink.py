@@ -9,7 +9,7 @@ from scribal.pages.ink import stroke_width, with_dark_ink
 from scribal.pages.segmentation.block_ink import WORKING_HEIGHT, BlockInk, block_ink, territories
 from scribal.pages.segmentation.blocks import Block, blocks_of
 from scribal.pages.segmentation.geometry import Framed
-from scribal.pages.segmentation.line_maps import LineMaps
+from scribal.pages.segmentation.line_maps import LEAST_SKEW, LineMaps
 from scribal.pages.segmentation.sheet import flattened
 from scribal.pages.segmentation.strands import found_strands, given_strands
 from scribal.pages.segmentation.strokes import ink_within
@@ -17,7 +17,7 @@ from scribal.pages.segmentation.survey import surveyed
 
 _LARGEST_PAGE = 10_000_000  # pixels, when all ink counts
 _MOST_BLOCKS = 6
-_LEAST_PRINT = 5  # line heights
+_LEAST_PRINT, _LEAST_TO_LEVEL = 5, 20  # line heights
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,9 @@ def page_ink(page: np.ndarray, given: Sequence[np.ndarray] = ()) -> PageInk:
     """`given` are the user's own lines, as polygons. They are taken for handwriting, and nothing else is."""
     sheet, maps = _with_dark_ink(Framed(page) if given else flattened(Framed(page)))
     blocks, print_cores = _blocks(maps, given)
-    if blocks and (quarters := round(blocks[0].angle / (np.pi / 2)) % 4):
+    if blocks and (upright := _upright(sheet, maps, blocks[0].angle)) is not sheet:
         # Seen upright, a turned page gets the very lines that it would have had if scanned so.
-        sheet = sheet.turned(quarters)
-        maps = surveyed(sheet)
+        sheet, maps = upright, surveyed(upright)
         blocks, print_cores = _blocks(maps, given)
     has_print = maps.printed_length > _LEAST_PRINT
     if not blocks:
@@ -56,6 +55,13 @@ def all_ink(page: np.ndarray) -> PageInk:
     return PageInk(
         [BlockInk(Framed(ink, whole.frame), owners, darkness, whole.frame[0, 0], heights, _size(page), has_lines=False)]
     )
+
+
+def _upright(sheet: Framed, maps: LineMaps, angle: float) -> Framed:
+    quarters = round(angle / (np.pi / 2))
+    if abs(angle - quarters * np.pi / 2) > LEAST_SKEW and maps.written_length > _LEAST_TO_LEVEL:
+        return maps.around(maps.core > 0.3, angle, sheet)
+    return sheet.turned(quarters % 4) if quarters % 4 else sheet
 
 
 def _blocks(maps: LineMaps, given: Sequence[np.ndarray]) -> tuple[list[Block], np.ndarray]:

@@ -77,7 +77,8 @@ def _mostly_handwritten(maps: LineMaps, core: np.ndarray) -> np.ndarray:
     lead = maps.handwritten - maps.printed
     of_line = np.bincount(labels[core], lead[core], count) / np.bincount(labels[core], minlength=count).clip(1)
     nearby = cv2.blur(lead * core, (9, 9)) / cv2.blur(core.astype(np.float32), (9, 9)).clip(1e-3)
-    return core & (nearby + 0.7 * of_line[labels] > 0)
+    is_dip = (of_line[labels] > 0.1) & (nearby > -0.5)  # a tidy word in a handwritten line
+    return core & ((nearby + 0.7 * of_line[labels] > 0) | is_dip)
 
 
 def _cells_by_label(labels: np.ndarray, count: int) -> list[np.ndarray]:
