@@ -11,6 +11,7 @@ from scribal.pages.segmentation.line_maps import LEAST_SKEW, LineMaps, look
 
 _DOUBTFUL = 0.12, 0.7  # the chance of handwriting against print
 _LEAST_DOUBT, _LEAST_DOUBTFUL_SHARE = 3, 0.2  # line heights, and their share of all that may be handwriting
+_REACH = 31  # cells: a word or two
 _CLOSE_HEIGHT = 30  # pixels, of a line in the closer look
 _MOST_PIXELS = 2_000_000
 _MOST_FAVOUR = 2  # the factor on the odds of handwriting, on a page that is mostly handwritten
@@ -24,7 +25,8 @@ def with_kinds_settled(maps: LineMaps, page: Framed) -> LineMaps:
     possible = nearby > _DOUBTFUL[0]
     doubtful = cores & possible & (nearby < _DOUBTFUL[1])
     if maps.length(doubtful) > max(_LEAST_DOUBT, _LEAST_DOUBTFUL_SHARE * maps.length(possible)):
-        chance = np.where(possible, _looked_at_closely(chance, doubtful, maps, page), chance)
+        near_doubt = cv2.dilate(doubtful.view(np.uint8), np.ones((_REACH, _REACH), np.uint8)) > 0
+        chance = np.where(possible | near_doubt, _looked_at_closely(chance, doubtful, maps, page), chance)
     share = chance[cores].mean() if cores.any() else 0
     favoured = chance * np.float32(np.interp(share, [0.1, 0.5], [1, _MOST_FAVOUR]))
     chance = favoured / (favoured + 1 - chance)
