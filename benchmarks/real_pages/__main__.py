@@ -1,15 +1,18 @@
 """How well handwriting is found on real pages. DATA holds the corpora, in the folders that docs/pages.md names."""
 
 import argparse
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from benchmarks.real_pages import archives, forms, lines
 from scribal.allocator import keep_freed_memory
 
-TABLES = {
+TABLES: dict[str, Callable[[Path], Iterator[str]]] = {
     "archives": archives.first_choices,
     "stains": archives.on_stained_paper,
-    "scenes": forms.named_in_scenes,
+    "scenes": partial(forms.named_in, forms.SCENES),
+    "worksheets": partial(forms.named_in, forms.WORKSHEETS),
     "hands": forms.named_hands,
     "speed": forms.seconds_for_a_form,
     "lines": lines.found_lines,

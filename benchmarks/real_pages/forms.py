@@ -41,19 +41,20 @@ def _skewed(form: Form, number: int) -> np.ndarray:
     return rescans.skewed(read_page(form.path), (-1) ** number * (5 + number % 11))
 
 
-SCENES: dict[str, Callable[[Form, int], np.ndarray]] = {
+Scenery = Callable[[Form, int], np.ndarray]  # from a form and its number
+SCENES: dict[str, Scenery] = {
     "as scanned": lambda form, _: read_page(form.path),
     "turned": lambda form, number: rescans.turned(read_page(form.path), 1 + number % 3),
     "skewed by 5 to 15 degrees": _skewed,
     "photographed": lambda form, _: rescans.photographed(read_page(form.path)),
-    "three lines among print": lambda form, _: rescans.among_print(form.lines()[:3]),
 }
+WORKSHEETS: dict[str, Scenery] = {"three lines among print": lambda form, _: rescans.among_print(form.lines()[:3])}
 
 
-def named_in_scenes(data: Path) -> Iterator[str]:
+def named_in(scenes: dict[str, Scenery], data: Path) -> Iterator[str]:
     known, questioned = _first_and_second_forms(data)
     with _enrolled(known) as identify:
-        for name, scene in SCENES.items():
+        for name, scene in scenes.items():
             answers = identify(scene(form, number) for number, form in enumerate(questioned))
             pairs = list(zip(answers, questioned, strict=True))
             right = share(answer["writer"] == form.writer for answer, form in pairs)
