@@ -10,6 +10,8 @@ from scribal.allocator import keep_freed_memory
 
 TABLES: dict[str, Callable[[Path], Iterator[str]]] = {
     "archives": archives.first_choices,
+    **{name: partial(archives.on_clean_corpus, name) for name in ("iam-pages", "khatt", "cedar-and")},
+    "icdar2013": archives.in_retrieval,
     "stains": archives.on_stained_paper,
     "scenes": partial(forms.named_in, forms.SCENES),
     "worksheets": partial(forms.named_in, forms.WORKSHEETS),
