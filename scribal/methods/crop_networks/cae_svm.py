@@ -78,10 +78,10 @@ class LineSvms(nn.Module):
         """Each writer's codes, (n, length) in reading order."""
         self.lines.copy_(torch.cat([line_means(torch.from_numpy(codes)) for codes in by_writer]))
         self.deviations.copy_(self.lines.std(0) + 0.1 * self.lines.std(0).mean() + 1e-6)  # some codes hardly vary
-        kernel, labels = self.kernel(self.lines).double().cpu().numpy(), np.arange(len(self.lines)) // LINES
+        kernel, labels = self.kernel(self.lines).cpu().numpy(), np.arange(len(self.lines)) // LINES
         coefficients, intercepts = np.zeros(self.coefficients.shape), np.zeros(len(by_writer))
         for label in range(len(by_writer)):
             svm = SVC(C=_SVM_COST, kernel="precomputed").fit(kernel, labels == label)
             coefficients[label, svm.support_], intercepts[label] = svm.dual_coef_[0], svm.intercept_[0]
-        self.coefficients.copy_(torch.from_numpy(coefficients))
-        self.intercepts.copy_(torch.from_numpy(intercepts))
+        self.coefficients.copy_(torch.from_numpy(coefficients).float())
+        self.intercepts.copy_(torch.from_numpy(intercepts).float())

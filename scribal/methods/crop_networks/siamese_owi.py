@@ -7,9 +7,8 @@ from typing import ClassVar
 import cv2
 import numpy as np
 import torch
-from sklearn.base import clone
 from sklearn.decomposition import MiniBatchSparsePCA
-from sklearn.linear_model import SGDClassifier
+from sklearn.svm import LinearSVC
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -24,7 +23,8 @@ from scribal.pages.scale import rescaled
 _DETECTION_SCALE = 0.5  # SIFT begins by doubling its image
 _MOST_PCA_ROWS = 4000
 _SPARSITY = 0.05  # the penalty on the components, for embeddings of unit length
-_SVM_PENALTY, _SVM_PASSES = 1e-3, 5
+_RUNS = 8  # of each writer's keypoints
+_SVM_COST = 1.0
 
 
 class SiameseOwi(PageCropNetwork):
@@ -108,23 +108,27 @@ class WeightedComponents(nn.Module):
         projection = pca.transform(pca.mean_ + np.eye(len(pca.mean_)))  # the transform is linear
         codes = (embeddings - pca.mean_) @ projection
         weights = separation_weights(codes, labels)
-        weights /= max(np.sqrt(np.square(codes * weights).mean()), 1e-12)  # one penalty then suits any corpus
+        weights /= max(np.sqrt(np.square(codes * weights).mean()), 1e-12)  # one cost then suits any corpus
 
-        svm = SGDClassifier(
-            alpha=_SVM_PENALTY, max_iter=_SVM_PASSES, tol=None, average=True, class_weight="balanced", random_state=0
-        )
-        codes = (codes * weights).astype(np.float32)
-        svms = [clone(svm).fit(codes, labels == label) for label in range(len(by_writer))]
+        runs = [run for label in range(len(by_writer)) for run in _runs(np.flatnonzero(labels == label))]
+        means = np.stack([codes[run].mean(0) * weights for run in runs])
+        svms = LinearSVC(C=_SVM_COST, dual=False).fit(means, [labels[run[0]] for run in runs])
+        signs = np.array([-1, 1] if len(by_writer) == 2 else [1])  # two writers share one SVM
         fitted = {
             "mean": pca.mean_,
             "projection": projection * weights,
-            "coefficients": np.concatenate([own.coef_ for own in svms]),
-            "intercepts": np.concatenate([own.intercept_ for own in svms]),
+            "coefficients": signs[:, None] * svms.coef_,
+            "intercepts": signs * svms.intercept_,
         }
-        self.load_state_dict({name: torch.from_numpy(array) for name, array in fitted.items()})
+        self.load_state_dict({name: torch.from_numpy(array).float() for name, array in fitted.items()})
 
 
 def separation_weights(codes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """For each column, the variance between the writers over that within them. Labels count from 0."""
     means = group_means(codes, labels)
     return means.var(0) / (codes - means[labels]).var(0).clip(1e-12)
+
+
+def _runs(rows: np.ndarray) -> list[np.ndarray]:
+    """A page is judged by a mean, so the SVMs learn from means. Single keypoints are too alike to be told apart."""
+    return np.array_split(rows, min(_RUNS, len(rows)))
