@@ -9,7 +9,8 @@ from scribal.corpora.manifest import Sample
 from scribal.encoding.embeddings import Embeddings
 from scribal.encoding.layers import Whitening
 from scribal.encoding.vectors import unit
-from scribal.methods.embedding.backend import DiscountedCosine, content_likeness
+from scribal.methods.embedding.backend import DiscountedCosine, FusionCosine, content_likeness
+from scribal.methods.embedding.content import content_directions
 from scribal.methods.embedding.fitting import fit_back_end
 from scribal.methods.embedding.held_out import FEWEST_WRITERS, tune_on
 from scribal.methods.embedding.outline_patches import PIXELS, outline_patches
@@ -59,6 +60,15 @@ def test_like_content_is_discounted_only_where_it_raises_a_writers_scores():
     assert found[1] > 3 * found[0] + 0.01
 
 
+def test_scripts_are_found_without_their_labels_though_writers_differ_more():
+    vectors, writers, _ = two_scripts(np.random.default_rng(0), 0)
+    vectors[:, 0] *= 4
+    vectors[:, 1] += np.random.default_rng(1).normal(size=40)[writers]
+    (direction,) = content_directions([vectors[:120]], writers[:120])
+    sides = np.sign((vectors[120:] - vectors[:120].mean(0)) @ direction)
+    assert abs(sides @ np.sign(vectors[120:, 0])) == 40
+
+
 def test_soft_errors_count_the_pairs_that_an_impostor_clearly_outscores():
     genuine = np.eye(3, dtype=bool)
     scores = np.array([[20.0, 0, 0], [20, 0, -20], [0, -20, 0]])
@@ -69,7 +79,7 @@ def test_soft_errors_count_the_pairs_that_an_impostor_clearly_outscores():
 def test_discounted_scores_are_symmetric_and_highest_for_a_document_and_itself(seed, discount):
     rng = np.random.default_rng(seed)
     pile = embeddings(rng.normal(size=(8, 6)))
-    scores = DiscountedCosine(3 * rng.normal(size=6), discount, 0).pair_scores(pile, pile)
+    scores = DiscountedCosine([], 3 * rng.normal(size=6), discount, 0).learn(pile, np.arange(8)).pair_scores(pile, pile)
     np.testing.assert_allclose(scores, scores.T, atol=1e-6)
     np.testing.assert_allclose(scores.diagonal(), 1, atol=1e-5)
     assert scores.max() < 1 + 1e-5
@@ -78,13 +88,20 @@ def test_discounted_scores_are_symmetric_and_highest_for_a_document_and_itself(s
 def test_a_common_hand_is_discounted_alike_in_a_whole_gallery_and_in_a_part_of_it():
     vectors, names = np.random.default_rng(0).normal(size=(80, 50)), np.arange(80)
     vectors[:30, 0] += 9  # thirty like hands
-    known, backend = embeddings(vectors), DiscountedCosine(np.zeros(50), 0, 0.5)
+    known, backend = embeddings(vectors), DiscountedCosine(names, np.zeros(50), 0, 0.5)
     scores = backend.fit(known, names).scores(known[:2])
     discounts = (Cosine().fit(known, names).scores(known[:2]) - scores)[0]
     assert discounts[:30].min() > discounts[30:].max()
-    part = DiscountedCosine(np.zeros(50), 0, 0.5).restored(backend.state()).enroll(known[20:40], names[20:40])
+    part = DiscountedCosine(names, np.zeros(50), 0, 0.5).restored(backend.state()).enroll(known[20:40], names[20:40])
     np.testing.assert_allclose(part.scores(known[:2]), scores[:, 20:40], atol=1e-6)
     np.testing.assert_allclose(backend.fit(known[:9], names[:9]).scores(known[:9]).diagonal(), 1, atol=1e-5)
+
+
+def test_a_gallery_of_new_writers_is_centred_and_whitened_and_the_models_own_is_not():
+    known, names = embeddings(np.random.default_rng(0).normal(size=(30, 50)) + 2), np.arange(30).astype(str)
+    own, new = (FusionCosine(labels).fit(known, names).scores(known) for labels in (names[:20], names[:10]))
+    np.testing.assert_allclose(own, Cosine().fit(known, names).scores(known), atol=1e-6)
+    assert own.mean() > 0.7 and abs(new.mean()) < 0.05
 
 
 def test_a_direction_can_be_read_through_the_whitening():

@@ -1,53 +1,74 @@
 """How a fusion's vectors are compared: by their cosine, less two things that raise it whoever wrote."""
 
+from collections.abc import Collection
 from typing import Self
 
 import numpy as np
 
 from scribal.encoding.embeddings import Embeddings
 from scribal.encoding.vectors import blocks, group_means, unit
-from scribal.scoring.backends import Cosine, Writers
+from scribal.encoding.whitening import Whitener
+from scribal.scoring.backends import WhitenedCosine, Writers
 
 _NEIGHBOURS = 10  # writers that tell how crowded a hand's surroundings are
 _FEWEST_IN_COHORT, _MOST_IN_COHORT = 5 * _NEIGHBOURS, 2000
 
 
-class DiscountedCosine(Cosine):
-    """The cosine, discounted for like content and, when naming a writer, for a common hand.
+class FusionCosine(WhitenedCosine):
+    """The cosine, whitened on the known documents unless most are by the writers that the model is `whitened_for`."""
+
+    def __init__(self, whitened_for: Collection[str]) -> None:
+        self.whitened_for = set(whitened_for)
+
+    def learn(self, known: Embeddings, writers: Writers) -> Self:
+        if 2 * sum(writer in self.whitened_for for writer in writers) <= len(writers):
+            return super().learn(known, writers)
+        nothing = np.zeros(known.vectors.shape[1], np.float32)
+        self.whitener = Whitener(nothing, nothing[:, None], nothing[:1])
+        return self
+
+
+class DiscountedCosine(FusionCosine):
+    """That cosine, discounted for like content and, when naming a writer, for a common hand.
 
     Two documents in one script are more alike than two in different scripts, so the same cosine says less for them.
     A vector's product with `content_axis` tells its script, or whatever else most sets one writer's documents apart.
     A writer among many like hands attracts wrong answers: this is the hubness that CSLS (Conneau et al., 2018) treats.
     """
 
-    def __init__(self, content_axis: np.ndarray, content_discount: float, hub_discount: float) -> None:
+    def __init__(
+        self, whitened_for: Collection[str], content_axis: np.ndarray, content_discount: float, hub_discount: float
+    ) -> None:
+        super().__init__(whitened_for)
         self.content_axis, self.content_discount, self.hub_discount = content_axis, content_discount, hub_discount
 
     def learn(self, known: Embeddings, writers: Writers) -> Self:
+        super().learn(known, writers)
         means = unit(group_means(self.project(known), writers))
         self.cohort = cohort_of(means if self.hub_discount else means[:0])
         return self
 
     def state(self) -> dict[str, np.ndarray]:
-        return {"cohort": self.cohort}
+        return super().state() | {"cohort": self.cohort}
 
     def restored(self, state: dict[str, np.ndarray]) -> Self:
         self.cohort = state["cohort"]
-        return self
+        return super().restored(state)
 
     def enroll(self, known: Embeddings, writers: Writers) -> Self:
         super().enroll(known, writers)
         self.hubness = hubness(self.means, self.cohort)
+        self.unwhitened_means = unit(group_means(known.vectors, self.labels))
         return self
 
     def pair_scores(self, first: Embeddings, second: Embeddings) -> np.ndarray:
-        return self._discounted(self.project(first), self.project(second))
+        likeness = content_likeness(first.vectors, second.vectors, self.content_axis)
+        return discounted(super().pair_scores(first, second), self.content_discount * likeness)
 
     def _writer_scores(self, queries: Embeddings) -> np.ndarray:
-        return self._discounted(self.project(queries), self.means) - self.hub_discount * self.hubness
-
-    def _discounted(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return discounted(first @ second.T, self.content_discount * content_likeness(first, second, self.content_axis))
+        likeness = content_likeness(queries.vectors, self.unwhitened_means, self.content_axis)
+        scores = discounted(super()._writer_scores(queries), self.content_discount * likeness)
+        return scores - self.hub_discount * self.hubness
 
 
 def discounted(cosines: np.ndarray, discounts: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from scribal.corpora.document import Part
 from scribal.corpora.manifest import Sample, documents, evenly
-from scribal.encoding.whitening import shrinkage_of
+from scribal.methods.embedding.content import content_directions
 from scribal.methods.embedding.fusion import Embedder
 from scribal.methods.embedding.streams import FusedFeatures, Segments
 
@@ -120,14 +120,12 @@ def _mean_by_row(groups: Sequence[Segments], stream: int) -> Tensor:
 
 
 def _content_axis(model: Embedder, classes: Sequence[Sequence[Segments]]) -> Tensor:
-    """Reads from a fused vector its place along the direction in which one class's documents differ most."""
-    deviations = []
-    for own in [own for own in classes if len(own) > 1]:
-        means = torch.cat(list(Segments.joined([segments.mean() for segments in own]).vectors), 1)
-        deviations.append(means - means.mean(0))
-    sample = torch.cat(deviations)[:_DOCUMENTS_FOR_CONTENT] if deviations else model.writers[:0]
-    if not sample.any():
-        return sample.new_zeros(sample.shape[1])
-    direction = model.tensor(shrinkage_of(sample.cpu().numpy())[0][:, 0].copy())
-    columns = model.stream_columns()
-    return torch.cat([stream.whitening.reader_of(direction[columns[stream.name]]) for stream in model.streams])
+    """Reads a fused vector's place along the `content_directions`. It is zero if no class has two documents."""
+    pairs = [(label, one) for label, own in enumerate(classes) if len(own) > 1 for one in own][:_DOCUMENTS_FOR_CONTENT]
+    if not pairs:
+        return model.writers.new_zeros(model.writers.shape[1])
+    means = Segments.joined([segments.mean() for _, segments in pairs])
+    labels = np.array([label for label, _ in pairs])
+    directions = content_directions([own.cpu().numpy() for own in means.vectors], labels)
+    by_stream = zip(model.streams, directions, strict=True)
+    return torch.cat([stream.whitening.reader_of(model.tensor(direction)) for stream, direction in by_stream])

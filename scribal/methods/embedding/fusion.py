@@ -18,7 +18,7 @@ from scribal.encoding.layers import CovariancePooling, MeanPooling, fitted
 from scribal.errors import ScribalError
 from scribal.hardware import mixed_precision
 from scribal.methods.base import Documents, Encoded, Spec, State
-from scribal.methods.embedding.backend import DiscountedCosine
+from scribal.methods.embedding.backend import DiscountedCosine, FusionCosine
 from scribal.methods.embedding.network import EMBEDDING, CropNetwork
 from scribal.methods.embedding.page_crops import PageCrops
 from scribal.methods.embedding.pen_crops import PenCrops
@@ -26,7 +26,7 @@ from scribal.methods.embedding.streams import CROPS, LOCAL, FrontEndFeatures, Fu
 from scribal.methods.embedding.tuning import Tuning
 from scribal.methods.embedding.weights import WhiteningWeights
 from scribal.methods.network import NetworkMethod
-from scribal.scoring.backends import Backend, Cosine
+from scribal.scoring.backends import Backend
 from scribal.threads import threaded_map
 
 _CROPS_AT_ONCE = 32
@@ -99,8 +99,8 @@ class Embedder(NetworkMethod[FusedFeatures]):
 
     def backend(self) -> Backend:
         if self.tuning is None or not self.tuning.discounts.any():
-            return Cosine()
-        return DiscountedCosine(self.tuning.content_axis.cpu().numpy(), *self.tuning.discounts.tolist())
+            return FusionCosine(self.labels)
+        return DiscountedCosine(self.labels, self.tuning.content_axis.cpu().numpy(), *self.tuning.discounts.tolist())
 
     def shares(self) -> Tensor:
         """(streams,): the weights as they count, with a sum of 1."""

@@ -49,8 +49,8 @@ def _usable(held_out: Sequence[Sample], labels: Sequence[str]) -> tuple[list[Sam
 
 
 def _standardised(axis: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """Scaled so that a typical one of these vectors lies at 1 or -1."""
-    return axis / max(float(np.abs(vectors @ axis).mean()), 1e-12)
+    """Scaled so that a typical one of these vectors lies at 4 or -4, and nearly all are clipped to an end."""
+    return 4 * axis / max(float(np.abs(vectors @ axis).mean()), 1e-12)
 
 
 def _trials(model: Embedder, files: Sequence[Sample], vectors: np.ndarray, axis: np.ndarray, are_known: bool) -> Trials:

@@ -10,8 +10,8 @@ from torch import nn
 from scribal.encoding.layers import fitted
 from scribal.methods.embedding.backend import discounted
 
-_SHARPNESS = 2.0  # a wrong candidate counts e to this power times more for each standard deviation that it gains
-_PULL = 0.02  # towards the given weights and no discounts, which a few documents should not overrule
+_SHARPNESS = 3.0  # a wrong candidate counts e to this power times more for each standard deviation that it gains
+_PULL = 0.05  # towards the given weights and no discounts, which a few documents should not overrule
 _MOST_CHANGE = 3.0  # of a weight's logarithm
 
 
