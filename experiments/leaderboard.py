@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from experiments.config import has_key, load_config, read_yaml
 from experiments.launch import execute_among_others
@@ -29,8 +30,9 @@ def main(arguments: Sequence[str]) -> None:
         raise ScribalError("There are many runs here, so run.dir cannot name them. Set run.root instead.")
     root = Path(base.run.root).expanduser()
     names = _chosen(options.methods, _kind_of(base))
+    failures: list[str] = []
     if options.finished:
-        folders, failures = _finished_runs(base, names), []
+        folders = _finished_runs(base, names)
     else:
         folders, failures = _run_all(names, options.overrides, options.budget)
     if not (standings := standings_of(folders, options.cpu_time)):
@@ -119,7 +121,7 @@ def _run(config: Config, budget: float) -> Path:
 
 
 def _finished_runs(base: Config, names: list[str]) -> list[Path]:
-    def source(data: dict) -> tuple[object, ...]:
+    def source(data: dict[str, Any]) -> tuple[object, ...]:
         given = data["path"] if isinstance(data["path"], list) else [data["path"]]
         return [Path(path).expanduser().resolve() for path in given if path], data.get("protocol")
 

@@ -28,7 +28,7 @@ class HybridStrokeClassification(Objective[HybridStrokes]):
     ) -> None:
         super().__init__(learning_rate, weight_decay, warmup)
         self.save_hyperparameters()
-        self._design = {"units": units, "length": length, "shift": shift}
+        self._design: dict[str, Any] = {"units": units, "length": length, "shift": shift}
 
     def settings_from(self, data: CorpusDataModule) -> dict[str, Any]:
         if not isinstance(data, PenRunDataModule):

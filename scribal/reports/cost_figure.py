@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib.ticker import LogLocator
 
 from scribal.reports.figure import Figure, canvas, png
 
@@ -29,6 +30,11 @@ def cost_figure(contenders: Sequence[Contender], measure: str, second: str) -> F
     use.set(xlabel=f"{second}s for 1,000 files")
     _draw(training, contenders, [own.training_seconds for own in contenders])
     _draw(use, contenders, [1000 / own.files_per_second for own in contenders])
+    training.set_xlim(-0.2, max(10, training.get_xlim()[1]))
+    for panel in (training, use):
+        panel.xaxis.set_major_formatter("{x:,g}")
+    use.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    use.minorticks_off()
     return Figure("cost", "Accuracy against cost. The line joins the methods that no cheaper one beats.", png(figure))
 
 

@@ -1,6 +1,6 @@
 """What the mixture systems share: point features, a background model, and scoring by likelihood."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -16,12 +16,17 @@ from scribal.scoring.backends import Backend
 from scribal.scoring.likelihood import LikelihoodRatio
 
 _POINTS_PER_COMPONENT = 200  # that the background is fitted on
-LIMITS = {"components": (1, 4096), "relevance": (0.01, 10_000), "gap": (1, 50), "stride": (1, 50)}
+LIMITS: Mapping[str, tuple[float, float]] = {
+    "components": (1, 4096),
+    "relevance": (0.01, 10_000),
+    "gap": (1, 50),
+    "stride": (1, 50),
+}
 
 
 @dataclass
 class MixtureMethod(FittedPenMethod):
-    limits: ClassVar[dict[str, tuple[float, float]]] = LIMITS
+    limits: ClassVar = LIMITS
 
     components: int = 128
     relevance: float = 4.0  # points that a background component counts as, when it is adapted to a writer
