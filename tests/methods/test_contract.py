@@ -14,6 +14,7 @@ from scribal.corpora.manifest import Sample
 from scribal.encoding.embeddings import LEAST_AMOUNT
 from scribal.errors import ScribalError
 from scribal.formats.ink import Ink
+from scribal.methods.embedding.fusion import Embedder
 from scribal.methods.registry import entries, entry_for
 from scribal.recognition.bundle import bundle_bytes, load_bundle, save_bundle
 
@@ -46,6 +47,8 @@ def fitted(name):
         method = entry.load()()
     method.fit(Corpus(Path(), list(parts), read=parts.__getitem__))
     documents = [Document([own]) for own in parts.values()]
+    if isinstance(method, Embedder):  # it refuses to score until training has given it each writer's mean
+        method.writers.copy_(method.tensor(method.embed(documents[::2])))
     return method, documents, method.describe(documents)
 
 
