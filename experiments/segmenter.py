@@ -19,7 +19,7 @@ from scribal.errors import ScribalError
 from scribal.files import replacing
 from scribal.pages.scenes.scene import HAND
 from scribal.pages.segmentation.hands import HEIGHT_PER_SIZE, Piece
-from scribal.pages.segmentation.line_maps import NETWORK_FILE, use_network
+from scribal.pages.segmentation.line_maps import NETWORK_FILE, WEIGHTS, use_network
 from scribal.pages.segmentation.network import LineFinder
 from scribal.pages.segmentation.page_ink import page_ink
 from scribal.pages.segmentation.shapes import SHAPES_FILE, Whitening, outline_shapes
@@ -76,10 +76,11 @@ def main(arguments: list[str] | None = None) -> None:
     if options.steps:
         export_network(train_network(options.data, options.steps, options.composed), options.out / NETWORK_FILE)
         use_network(options.out / NETWORK_FILE)
-    for name, fitted in zip((STYLES_FILE, SHAPES_FILE), fit_statistics(pages), strict=True):
+    styles, whitening = fit_statistics(pages)
+    for name, arrays in ((STYLES_FILE, asdict(styles)), (SHAPES_FILE, asdict(whitening))):
         with replacing(options.out / name) as draft:
-            np.savez(draft, **{key: array.astype(np.float32) for key, array in asdict(fitted).items()})
-    print(f"Wrote {options.out}. To use its files, copy them to scribal/pages/segmentation/weights.")
+            np.savez(draft, **{key: array.astype(np.float32) for key, array in arrays.items()})
+    print(f"Wrote {options.out}. Scribal reads these files from {WEIGHTS}.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Lines of text in the layout formats of archives: ALTO and PAGE XML are read, and PAGE XML is written."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -11,9 +10,9 @@ import numpy as np
 from defusedxml import ElementTree
 
 from scribal.errors import UnreadableFile
+from scribal.files import digest
 
 PAGE_NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
-_HEAD_BYTES = 1024
 _FURTHEST = 10  # page widths; a point beyond this is a broken number
 
 
@@ -95,14 +94,18 @@ def as_page_xml(image: str, size: tuple[int, int], rotation: float, hands: Mappi
             if line.baseline is not None:
                 SubElement(element, "Baseline", points=_as_text(line.baseline, size))
     indent(root)
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, "unicode") + "\n"
+    content = '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, "unicode") + "\n"
+    return content + _seal(content)
 
 
 def is_unedited_export(path: Path) -> bool:
-    """Whether `as_page_xml` wrote the file, and nothing has saved it since."""
-    written = rb"<Creator>Scribal</Creator>\n    <Created>([^<]+)</Created>\n    <LastChange>\1</LastChange>"
-    with path.open("rb") as file:
-        return re.search(written, file.read(_HEAD_BYTES).replace(b"\r\n", b"\n")) is not None
+    """Whether `as_page_xml` wrote the file, and nothing has changed it since."""
+    text, _, seal = path.read_text(encoding="utf-8", errors="replace").rpartition("</PcGts>\n")
+    return seal == _seal(f"{text}</PcGts>\n")
+
+
+def _seal(text: str) -> str:
+    return f"<!-- Scribal {digest(text.encode())} -->\n"
 
 
 def _alto_lines(root: Element, page: Element) -> Iterator[TextLine]:

@@ -62,7 +62,7 @@ def test_page_xml_is_read_back_and_never_replaces_the_users_files(run):
     assert len(read_layout("scans/page/a.xml").lines) == 3
     assert np.abs(boxes(run("segment scans/a.png --layout")[0]) - boxes(found)).max() < 8
     run("segment scans/a.png --page-xml scans/page")
-    edited = Path("scans/page/a.xml").read_text().replace("<LastChange>2", "<LastChange>3")
+    edited = Path("scans/page/a.xml").read_text().replace("hand0_line1", "the_date")
     write("scans/page/a.xml", edited)
     assert "would be lost" in run("segment scans/a.png --page-xml scans/page", status=2)
     assert Path("scans/page/a.xml").read_text() == edited

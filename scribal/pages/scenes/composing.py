@@ -63,11 +63,11 @@ def _print(rng: np.random.Generator) -> Source:
 def _handwriting(real: Sequence[Sequence[Scene]], rng: np.random.Generator) -> Source:
     if not real or rng.random() < 0.42:
         return partial(_lettered, partial(penned_line, choose_typeface(rng, for_pen=True), rng=rng))
-    strips = real[rng.integers(len(real))]
-    mirrored, broadening = rng.random() < 0.1, rng.integers(-2, 5)
+    strips = real[int(rng.integers(len(real)))]
+    mirrored, broadening = rng.random() < 0.1, int(rng.integers(-2, 5))
 
     def source(width: int) -> Scene:
-        strip = _shortened(strips[rng.integers(len(strips))], width)
+        strip = _shortened(strips[int(rng.integers(len(strips)))], width)
         if broadening > 0:
             strip.image = _in_felt_tip(strip.image, broadening)
         return strip.mirrored() if mirrored else strip
@@ -150,4 +150,5 @@ def _stamp(handwriting: Source, rng: np.random.Generator) -> Scene:
 
 def _picture(side: int, rng: np.random.Generator) -> Scene:
     painters = PICTURES + SURFACES
-    return Scene(painters[rng.integers(len(painters))]((rng.integers(90, 300), rng.integers(150, side)), rng))
+    paint = painters[rng.integers(len(painters))]
+    return Scene(paint((int(rng.integers(90, 300)), int(rng.integers(150, side))), rng))

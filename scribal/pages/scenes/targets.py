@@ -70,4 +70,4 @@ def _guessed_baseline(ink: np.ndarray) -> np.ndarray:
     """For a line that is only outlined, and taken to be upright."""
     ends = np.array([ink[:, 0].min(), ink[:, 0].max()])
     is_long = np.ptp(ink[:, 0]) > 3 * np.ptp(ink[:, 1])
-    return np.column_stack([ends, np.polyval(np.polyfit(*ink.T, deg=int(is_long)), ends)])
+    return np.column_stack([ends, np.polyval(np.polyfit(ink[:, 0], ink[:, 1], deg=int(is_long)), ends)])

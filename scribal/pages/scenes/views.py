@@ -30,7 +30,7 @@ def random_view(source: Labelled, overlays: Sequence[np.ndarray], rng: np.random
     centre, scale = _place(source, rng)
     degrees = rng.normal(0, 2) if rng.random() < 0.6 else rng.uniform(-25, 25)
     degrees += 90 * rng.choice(4, p=[0.4, 0.2, 0.2, 0.2]) + 45 * (rng.random() < 0.05)
-    matrix = cv2.getRotationMatrix2D(centre.tolist(), degrees, scale)
+    matrix = cv2.getRotationMatrix2D(centre.tolist(), degrees, scale).astype(float)
     matrix[:, 2] += SIDE / 2 - centre
     page = _warped(source.image, matrix, scale)
     matrix[:, 2] -= 0.5
@@ -86,7 +86,7 @@ def _rescanned(page: np.ndarray, overlays: Sequence[np.ndarray], rng: np.random.
         bilevel = (large < rng.uniform(0.25, 0.45)).view(np.uint8) * np.uint8(255)
         page = cv2.resize(bilevel, page.shape, interpolation=cv2.INTER_AREA)
     for _ in range(rng.choice(3, p=[0.57, 0.33, 0.1])):
-        overlay = np.rot90(overlays[rng.integers(len(overlays))], rng.integers(4))
+        overlay = np.rot90(overlays[int(rng.integers(len(overlays)))], int(rng.integers(4)))
         top, left = (rng.integers(side - SIDE + 1) for side in overlay.shape)
         page = cv2.multiply(page, np.ascontiguousarray(overlay[top : top + SIDE, left : left + SIDE]), scale=1 / 255)
     if rng.random() < 0.25:

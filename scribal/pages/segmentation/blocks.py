@@ -68,7 +68,7 @@ def _commonest_way(strands: Sequence[Strand]) -> tuple[float, list[Strand]]:
         members = members & ~against
     quarters = np.pi / 2 * np.round(axis / (np.pi / 2))
     is_level = abs(axis - quarters) < max(_LEVEL, 3 / lengths[members].sum() ** 1.5)
-    return float(quarters if is_level else axis), [strands[index] for index in np.flatnonzero(members)]
+    return float(quarters if is_level else axis), [strands[index] for index in np.flatnonzero(members).tolist()]
 
 
 def _is_reversed(forward: np.ndarray, lengths: np.ndarray, axis: float) -> bool:

@@ -37,7 +37,7 @@ def grouped(
         odds[group] = -np.inf
         return odds + prior.odds + prior.neighbours * adjoining[group]
 
-    table = np.array([odds_with(group) for group in groups])
+    table = np.array([odds_with(group) for group in range(len(styles))])
     while table.max(initial=0) > 0:
         kept, gone = divmod(int(table.argmax()), len(table))
         means[kept] = np.average(means[[kept, gone]], 0, precisions[[kept, gone]])

@@ -112,7 +112,7 @@ def _is_worth_flattening(outline: np.ndarray, tones: np.ndarray) -> bool:
     paper = float(np.median(tones[inside]))
     like_paper = (tones > (0.75 if is_square else 0.92) * paper) & (is_square | (tones < 1.08 * paper)) & ~inside
     plain = cv2.morphologyEx(like_paper.view(np.uint8), cv2.MORPH_OPEN, np.ones((41, 41), np.uint8))
-    return np.count_nonzero(plain) < 0.15 * np.count_nonzero(inside)
+    return bool(np.count_nonzero(plain) < 0.15 * np.count_nonzero(inside))
 
 
 def _support(outline: np.ndarray, tones: np.ndarray) -> float:
@@ -129,7 +129,7 @@ def _support(outline: np.ndarray, tones: np.ndarray) -> float:
 
 def _aspect(outline: np.ndarray, shape: tuple[int, ...]) -> float:
     """The sheet's true width over its height, for a pinhole camera aimed at the picture's centre."""
-    focal = _FOCAL_LENGTH * np.hypot(*shape)
+    focal = _FOCAL_LENGTH * np.hypot(shape[0], shape[1])
     camera = np.array([[focal, 0, shape[1] / 2], [0, focal, shape[0] / 2], [0, 0, 1]])
     rays = mapped(outline, np.linalg.inv(camera)).astype(np.float32)
     axes = cv2.getPerspectiveTransform(corners(0, 0, 1, 1).astype(np.float32), rays)

@@ -22,7 +22,7 @@ def outline_points(ink: np.ndarray) -> np.ndarray:
 
 def sift_at(ink: np.ndarray, points: np.ndarray) -> np.ndarray:
     """(n, FEATURES) float32, each of unit length."""
-    maps = _direction_maps(cv2.copyMakeBorder(ink, *[_MARGIN] * 4, cv2.BORDER_CONSTANT))
+    maps = _direction_maps(np.pad(ink, _MARGIN))
     offsets = np.round(CELL * (np.arange(CELLS) - (CELLS - 1) / 2)).astype(int) + _MARGIN + 1
     columns, rows = ((points[:, axis, None] + offsets) // 2 for axis in (0, 1))
     places = rows[:, :, None] * maps.shape[1] + columns[:, None]

@@ -29,7 +29,7 @@ def ink_within(page: np.ndarray, body: np.ndarray) -> tuple[np.ndarray, np.ndarr
     marked = (ink >= INK).view(np.uint8)
     count, marks = cv2.connectedComponents(marked)
     pixels = np.flatnonzero(marked.view(bool))
-    mark = marks.ravel()[pixels]
+    mark = marks.ravel()[pixels].astype(int)
     seeded = np.bincount(mark, darkness.ravel()[pixels] > _SEED_SHARE * overall, count) > 0
     keep = seeded & (np.bincount(mark, minlength=count) > _SPECK)
     marked.ravel()[pixels[~keep[mark]]] = 0
