@@ -1,6 +1,7 @@
 """The `scribal` command as a new process, and what it costs."""
 
 import json
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -33,7 +34,8 @@ class Usage:
 def usage_of(*arguments: object) -> Usage:
     """Of Python with these arguments, which must end with status 0."""
     command = [sys.executable, "-c", _MEASURING, sys.executable, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True)
+    as_installed = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # pip compiles the source once
+    done = subprocess.run(command, capture_output=True, text=True, env=as_installed)
     if done.returncode:
         raise RuntimeError(f"{arguments} failed:\n{done.stderr}")
     output, _, measured = done.stdout.rstrip().rpartition("\n")

@@ -1,5 +1,6 @@
 """The `scribal` command. Exit 0: all done; 1: some files failed and are named; 2: nothing could be done."""
 
+import gc
 import json
 import os
 import sys
@@ -16,6 +17,7 @@ from scribal.threads import fit_libraries_to_memory
 
 # What a shell reports for a program that SIGINT or SIGPIPE ended.
 INTERRUPTED, PIPE_CLOSED = 130, 141
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # at Python's 700, collecting takes a tenth of a short command
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -46,6 +48,7 @@ def build_parser() -> ArgumentParser:
 def _run(options: Namespace) -> int:
     fit_libraries_to_memory()
     keep_freed_memory()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         result = _with_table(options)
         if output := json.dumps(result.value, indent=2) if options.json else result.text():

@@ -4,6 +4,7 @@ import csv
 import os
 import shutil
 import unicodedata
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -95,6 +96,19 @@ def test_a_files_name_never_changes_what_is_read(run):
     with Gallery.load(Path("g")) as gallery:
         enrolled = gallery.embeddings(gallery.entries_of("anna")).vectors[0]
     assert np.array_equal(enrolled, vector("letter.png")) and np.array_equal(enrolled, vector("known/anna"))
+
+
+def test_two_names_for_one_hand_are_pointed_out_and_leave_the_threshold_alone(run, jot):
+    for writer, sheet, number in product(range(8), range(2), range(3)):
+        jot(f"known/scribe{writer}/{sheet}/{number}.inkml", writer, sheet, number)
+        jot(f"again/copyist/{sheet}/{number}.inkml", 3, sheet + 2, number)
+    jot("q.inkml", 1, 9)
+    assert run("enroll known --gallery g")["same_hand"] == []
+    (before,) = run("identify q.inkml --gallery g")
+    assert run("enroll again --gallery g")["same_hand"] == [["copyist", "scribe3"]]
+    (after,) = run("identify q.inkml --gallery g")
+    assert after["candidates"][0]["writer"] == "scribe1"
+    assert after["threshold"] == pytest.approx(before["threshold"], abs=0.05)
 
 
 def test_spellings_of_one_name_are_one_writer(run, jot):

@@ -3,11 +3,13 @@
 import hashlib
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 from pathlib import Path
 from types import TracebackType
 from typing import Protocol, Self
@@ -49,9 +51,9 @@ class Catalogue:
     @cached_property
     def rows_by_writer(self) -> dict[str, range]:
         """Of the named documents."""
-        starts = {owner: row for row, owner in reversed(list(enumerate(self.owners)))}
-        stops = {owner: row + 1 for row, owner in enumerate(self.owners)}
-        return {writer: range(starts[writer], stop) for writer, stop in stops.items() if writer}
+        counts = Counter(self.owners)
+        spans = pairwise(accumulate(counts.values(), initial=0))
+        return {writer: range(*span) for writer, span in zip(counts, spans, strict=True) if writer}
 
     @property
     def named(self) -> range:
@@ -115,9 +117,13 @@ class Gallery:
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        described = "documents CROSS JOIN vectors ON document = id AND method = ?"
-        query = f"SELECT id, writer FROM {described} ORDER BY writer, digest"
-        rows = self.connection.execute(query, (self.method_id,)).fetchall()
+        with database.transaction(self.connection):
+            query = "SELECT count(*) FROM vectors WHERE method = ?"
+            has_all = self.connection.execute(query, (self.method_id,)).fetchone()[0] == self.count
+            join = "" if has_all else f"CROSS JOIN vectors ON document = id AND method = {self.method_id}"  # it is slow
+            rows = self.connection.execute(
+                f"SELECT id, writer FROM documents {join} ORDER BY writer, digest"
+            ).fetchall()
         return Catalogue(np.array([row[0] for row in rows], np.int64), [row[1] for row in rows])
 
     @property
