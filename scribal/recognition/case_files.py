@@ -134,30 +134,31 @@ def write_verification(
 def _questioned(name: str, reader: Reader, reading: Reading, layout: Layout) -> Exhibit:
     item = replace(reading.item, files=tuple(reading.files[:MOST_PAGES]))
     parts = reader.colour_pages(item) if reader.method.kind == "page" else reader.load(reading.item).parts
-    amount = "" if reading.embedding is None else f", about {reading.embedding.amounts[0]:,.0f} short words' worth"
     more = f" The first {MOST_PAGES} of {len(reading.files)} pages." if len(parts) < len(reading.files) else ""
-    return Exhibit(f"{name}: {title_of(reading.label())}{amount}. {_key(layout)}{more}", pictures_of(parts, layout))
+    return Exhibit(f"{name}: {title_of(reading.label())}. {_key(layout)}{more}", pictures_of(parts, layout))
 
 
 def _key(layout: Layout) -> str:
     if layout.outlines is None:
         return "All of it was used."
-    if not any(outline.is_used for outline in layout.outlines):
+    if not (used := sum(outline.is_used for outline in layout.outlines)):
         return "Nothing on it was used."
-    other = "" if all(outline.is_used for outline in layout.outlines) else " Orange is another hand."
-    return f"Blue was used, and what is paled was set aside.{other}"
+    other = "" if used == len(layout.outlines) else " Orange is another hand."
+    return f"Blue was used ({used} line{'s' * (used != 1)}), and what is paled was set aside.{other}"
 
 
 def _enrolled(gallery: Gallery, entry: Entry) -> tuple[Exhibit, Writing | None]:
     if (document := gallery.document(entry)) is None:
         return _glimpse(gallery, entry), None
     layout = layout_of(gallery.method, document)
-    exhibit = Exhibit(f"{_caption_of(entry)} {_key(layout)}", pictures_of(document.parts, layout), entry.hashes)
+    exhibit = Exhibit(
+        f"{_caption_of(entry)} {_key(layout)}", pictures_of(document.parts, layout), _hashes(entry.label, entry.hashes)
+    )
     return exhibit, _writing_of(gallery.method, document)
 
 
 def _glimpse(gallery: Gallery, entry: Entry) -> Exhibit:
-    return Exhibit(_caption_of(entry), [gallery.picture(entry)], entry.hashes)
+    return Exhibit(_caption_of(entry), [gallery.picture(entry)], _hashes(entry.label, entry.hashes))
 
 
 def _caption_of(entry: Entry) -> str:
@@ -193,17 +194,22 @@ def _bases(judge: Judge, answers: Sequence[Answer], reliability: float | None) -
             "these trials alone would allow, to leave room for strangers who share a text, a form or a scanner."
         )
         tippett = Tippett.of(reference.curve, reference.genuine, reference.impostor, reliability)
-        bases.append(Basis("The reference population", description, tippett))
+        bases.append(Basis("The reference population", description, reference.curve, tippett))
     if "gallery" in used and judge.gallery and (curve := (calibration := judge.gallery.calibration).curve):
         by_one, by_two = calibration.pair_counts
         description = (
             f"{calibration.writers} of them gave {by_one:,} pairs of sheets by one writer and {by_two:,} by two. "
-            "Copies of a sheet, and writers whom a model was trained on, are left out. No ratio is stronger than "
-            "so many pairs can show."
+            "Copies of a sheet, and writers whom a model was trained on, are left out."
         )
         tippett = Tippett.of(curve, calibration.genuine, calibration.impostor, reliability)
-        bases.append(Basis("The gallery's own writers", description, tippett))
+        bases.append(Basis("The gallery's own writers", description, curve, tippett))
     return bases
+
+
+def _hashes(label: Answer, hashes: Mapping[str, str]) -> dict[str, str]:
+    """By the files' paths as the user gave them."""
+    folder = label["path"].removesuffix(next(iter(hashes), ""))
+    return {folder + name: content for name, content in hashes.items()}
 
 
 def _record(
@@ -217,9 +223,9 @@ def _record(
 ) -> Record:
     spec = reader.method.spec
     facts = [("Method", f"{spec.name}, version {spec.version}")]
-    hashes = [pair for reading in readings for pair in reading.hashes.items()]
+    hashes = [pair for reading in readings for pair in _hashes(reading.label(), reading.hashes).items()]
     hashes += [pair for case in cases for exhibit in case.exhibits for pair in exhibit.hashes.items()]
-    hashes += [pair for entry in known for pair in entry.hashes.items()]
+    hashes += [pair for entry in known for pair in _hashes(entry.label, entry.hashes).items()]
     if gallery:
         facts.append(("Gallery", f"{gallery.path}: {len(gallery.writers):,} writers, {gallery.count:,} documents"))
         hashes.append(("the gallery's contents", gallery.fingerprint))

@@ -12,6 +12,7 @@ from scribal.reports import exhibits, tippett, wording
 from scribal.reports.exhibits import Exhibit
 from scribal.reports.html import write_page
 from scribal.reports.tippett import Tippett
+from scribal.scoring.ratios import RatioCurve
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Basis:
 
     name: str
     description: str
+    curve: RatioCurve
     tippett: Tippett
 
 

@@ -12,7 +12,7 @@ from scribal.reports.pictures import jpeg, picture
 USED, OTHER_HAND = "#0072b2", "#d55e00"  # Okabe and Ito's, safe for the colour-blind
 MOST_PAGES = 4  # of one document
 _LONGEST_SIDE = 1100
-_PALING, _TINT = 120, 30  # out of 255
+_PALING, _TINT = 120, 45  # out of 255
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def _marked(page: np.ndarray, part: int, layout: Layout) -> Image.Image:
     for outline in sorted(layout.outlines, key=lambda own: own.is_used):
         if outline.part == part:
             colour = ImageColor.getrgb(USED if outline.is_used else OTHER_HAND)
-            draw.polygon((outline.polygon * scale).ravel().tolist(), (*colour, _TINT), (*colour, 255))
+            draw.polygon((outline.polygon * scale).ravel().tolist(), (*colour, _TINT))
     image = image.convert("RGB")
     image.paste(film, mask=film)
     return image.rotate(-90 * round(layout.rotation_of(part) / 90), expand=True)

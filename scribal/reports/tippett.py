@@ -7,7 +7,7 @@ import numpy as np
 
 from scribal.scoring.ratios import DECISIVE, Pairs, RatioCurve, cllr
 
-REACH = 4  # log10 ratios, to each side
+REACH = 3  # log10 ratios, to each side
 _SIMILAR_RELIABILITY = 0.12
 _FEWEST_SIMILAR = 50  # pairs of each kind
 

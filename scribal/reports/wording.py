@@ -71,7 +71,7 @@ def verification_line(answer: dict[str, Any]) -> str:
 
 def identification_conclusion(answer: dict[str, Any]) -> str:
     if answer["writer"]:
-        return f"Attributed to {answer['writer']}."
+        return f"{'The main hand is attributed' if 'hands' in answer else 'Attributed'} to {answer['writer']}."
     return {
         "unknown": "Attributed to none of the gallery's writers.",
         "inconclusive": "Inconclusive: nobody is named, and nobody is ruled out.",
@@ -83,7 +83,7 @@ def identification_conclusion(answer: dict[str, Any]) -> str:
 def weight_for(writer: str, log10_ratio: float) -> str:
     likelier, other = (writer, "someone else") if log10_ratio >= 0 else ("someone else", writer)
     odds = f"about {times(log10_ratio)} times as likely if {likelier} wrote it as if {other} did"
-    return f"The likeness to {writer}'s writing is {odds}: {support(log10_ratio)}."
+    return f"The likeness to {writer}'s writing is {odds}: {_support_for(likelier, log10_ratio)}."
 
 
 def batch_summary(answers: Sequence[dict[str, Any]]) -> str:
@@ -101,7 +101,7 @@ def verification_conclusion(answer: dict[str, Any]) -> str:
         claim = f"{answer['writer'] if ratio >= 0 else 'someone other than ' + answer['writer']} wrote it"
     else:
         claim = "one person wrote both" if ratio >= 0 else "two people wrote them"
-    strength = support(ratio) if support(ratio) == VERBAL_SCALE[0][1] else f"{support(ratio)} for the view that {claim}"
+    strength = _support_for(f"the view that {claim}", ratio)
     return f"{DECISIONS[answer['decision']].capitalize()}: the handwriting gives {strength}."
 
 
@@ -118,3 +118,8 @@ def times(log10_ratio: float) -> str:
 
 def support(log10_ratio: float) -> str:
     return next(words for least, words in reversed(VERBAL_SCALE) if abs(log10_ratio) >= math.log10(least))
+
+
+def _support_for(view: str, log10_ratio: float) -> str:
+    words = support(log10_ratio)
+    return words if words == VERBAL_SCALE[0][1] else f"{words} for {view}"

@@ -20,7 +20,7 @@ _TWIN_SHARE = 0.7  # of the way from the usual score of two writers to that of o
 _TWIN_DEVIATIONS, _SURE_DEVIATIONS = 4.5, 9.0  # above the usual score of two writers: at least, and with no other sign
 _WRITERS_FOR_SPREAD = 6
 _TWIN_GAP, _TWIN_RATIO = 0.9, 2.0
-_COPY_SEPARATION = 0.5  # two different texts give 1 or more, on average
+_COPY_SEPARATION = 0.8  # two texts by one hand give more in 97 cases of 100, and most crops of three lines less
 
 
 def mismatched_documents(vectors: np.ndarray, writers: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ HALF_RELIABLE = 24.0  # with this much writing, half of what sets a vector apart
 _UNKNOWN_AMOUNT = 100.0  # a paragraph; galleries of format 1 did not keep amounts
 _WORD_FOR_SAME, _WORD_FOR_DIFFERENT = 2.5, 4.0  # a ratio is at most 1 + (amount / these)^2 to one
 _STEEPNESS_POWER = 0.75
-_STRONGEST = 4.0  # log10; pairs share writers, so even a million of them show no more
+_STRONGEST = 3.0  # log10; pairs share writers, so even a million of them show no more
 
 
 @dataclass(frozen=True)

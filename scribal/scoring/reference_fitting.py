@@ -17,7 +17,7 @@ RANK = 64  # directions that are whitened; twice as many gain nothing
 # ICDAR 2013's experimental set and IAM's validation writers.
 SHARED_SOURCE = 0.2
 _FOLDS = 4
-_PAIRS_KEPT = 4000
+_PAIRS_KEPT = 20_000
 _PAGE_RELIABILITY = 0.7  # of a pair of paragraphs
 
 
