@@ -6,7 +6,7 @@ from scribal.encoding.embeddings import Embeddings
 from scribal.methods.base import Method, State
 from scribal.scoring.calibration import Calibration
 
-VERSION = 2  # raise it when the arrays change their meaning, or the reference does, and galleries are measured again
+VERSION = 3  # raise it when the arrays change their meaning, or the reference does, and galleries are measured again
 
 
 def calibrate(

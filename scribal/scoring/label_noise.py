@@ -20,7 +20,9 @@ _TWIN_SHARE = 0.7  # of the way from the usual score of two writers to that of o
 _TWIN_DEVIATIONS, _SURE_DEVIATIONS = 4.5, 9.0  # above the usual score of two writers: at least, and with no other sign
 _WRITERS_FOR_SPREAD = 6
 _TWIN_GAP, _TWIN_RATIO = 0.9, 2.0
-_COPY_SEPARATION = 0.8  # two texts by one hand give more in 97 cases of 100, and most crops of three lines less
+# Two texts by one hand give a separation of about 1.2. A rescan gives far less, and most crops of three lines under 0.8.
+_RESCAN_SEPARATION, _CROP_SEPARATION = 0.55, 0.8
+_CROP_SHARE = 0.75  # of the original's writing, at most
 
 
 def mismatched_documents(vectors: np.ndarray, writers: np.ndarray) -> np.ndarray:
@@ -70,8 +72,10 @@ def hand_labels(writers: np.ndarray, twins: list[tuple[str, str]]) -> np.ndarray
 
 def repeated_documents(known: Embeddings, labels: np.ndarray) -> np.ndarray:
     """Those that differ from a longer one of their writer's by less than two texts do: rescans and crops of it."""
-    rank = np.argsort(np.argsort(-known_amounts(known.amounts), kind="stable"))
-    is_copy = (separation(known, known) < _COPY_SEPARATION) & (labels[:, None] == labels)
+    amounts = known_amounts(known.amounts)
+    rank = np.argsort(np.argsort(-amounts, kind="stable"))
+    limits = np.where(amounts[:, None] < _CROP_SHARE * amounts, _CROP_SEPARATION, _RESCAN_SEPARATION)
+    is_copy = (separation(known, known) < limits) & (labels[:, None] == labels)
     return (is_copy & (rank[:, None] > rank)).any(1)
 
 

@@ -22,6 +22,9 @@ LONE_WRITER_PRESETS = {"default_pen": 0.65}  # likewise, against one writer
 _TAIL = 0.3  # this share of the highest scores is taken to fall off exponentially
 _SAFETY = 0.6  # of the rate, as a gallery's trials are few and share writers
 _CAUTION = 0.8  # standard errors of the fitted tail, which matter below a hundred trials
+# A gallery whose writers happen to be unalike would name up to 14% of strangers without this share of the reference's
+# threshold. Chosen on IAM's validation writers and ICDAR 2013's experimental set.
+_REFERENCE_FLOOR = 0.6
 _LEAST_REFERENCE_RATE = 0.01
 _FEWEST_TRIALS = 5  # writers, for their spread to mean anything by itself
 
@@ -43,13 +46,15 @@ def threshold_for(
 ) -> Threshold | None:
     """For a gallery of so many `writers`. Give the `reference` if it suits the writing. None if nothing sets one."""
     maxima = calibration.impostor_maxima
+    by_reference = float(np.quantile(reference.stranger_scores, 1 - rate / (writers + 1))) if reference else -np.inf
     if calibration.writers >= WRITERS_FOR_THRESHOLD and len(maxima) + 1 >= 1 / rate:
-        score = _exceeded_by(maxima, _SAFETY * rate * calibration.rivals / writers)
+        measured = _exceeded_by(maxima, _SAFETY * rate * calibration.rivals / writers)
+        score = max(measured, _REFERENCE_FLOOR * by_reference)
         return Threshold(score, "gallery", score)
     # A few trials cannot lower a threshold from elsewhere, but they can show that it is too low here.
     hint = float(np.quantile(maxima, 1 - rate)) if len(maxima) else -np.inf
     if reference and rate >= _LEAST_REFERENCE_RATE:
-        score = max(hint, float(np.quantile(reference.stranger_scores, 1 - rate / (writers + 1))))
+        score = max(hint, by_reference)
         return Threshold(score, "reference", score)
     if rate != DEFAULT_FALSE_ACCEPT_RATE:
         return None
