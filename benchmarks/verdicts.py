@@ -26,7 +26,8 @@ from scribal.scoring.verdicts import Judge
 
 PAGE, PEN = ready_method("default_page"), ready_method("default_pen")
 MANIFESTS = {"iam-pages": "closed.csv", "icdar2013": "retrieval.csv", "khatt": "closed.csv"}
-_DRAWS, _KHATT_PARAGRAPHS = 20, 100
+_DRAWS = 20
+_ICDAR_PAGES, _KHATT_PARAGRAPHS = 240, 60  # the first so many
 Files = Sequence[Sample]
 
 
@@ -83,7 +84,7 @@ class Corpora:
 
     def english(self, listed: list[Files]) -> list[Files]:
         in_split = [files for files in listed if (files[0].split == "test") == (self.split == "test")]
-        return [files for files in in_split if files[0].document.endswith(("_1", "_2"))]
+        return [files for files in in_split if files[0].document.endswith(("_1", "_2"))][:_ICDAR_PAGES]
 
 
 def whole(document: Document) -> dict[str, Document]:
@@ -118,17 +119,17 @@ def galleries(corpora: Corpora) -> None:
     for name in MANIFESTS:
         writings, rng = pages_of(corpora, name), np.random.default_rng(0)
         candidates = writings.writers_with(2)
-        for size in (size for size in (1, 3, 10, 30, 100) if size < len(candidates)):
+        for size in (size for size in (1, 3, 10, 100) if size < len(candidates)):
             known: Counter[str] = Counter()
             strangers: Counter[str] = Counter()
-            for _ in range(max(4, min(60, 200 // size))):
+            for _ in range(max(3, min(40, 120 // size))):
                 chosen = rng.choice(candidates, size, replace=False)
                 enrolled = writings.draw(chosen, 1, rng)
                 judge, is_known = writings.judge(enrolled), np.isin(writings.writers, chosen)
                 known += _outcomes(judge, writings, np.setdiff1d(np.flatnonzero(is_known), enrolled))
-                strangers += _outcomes(judge, writings, rng.permutation(np.flatnonzero(~is_known))[: 20 + size])
+                strangers += _outcomes(judge, writings, rng.permutation(np.flatnonzero(~is_known))[: 10 + size])
             shares = _shares(known, "right", "wrong", "unknown"), _shares(strangers, "wrong", "unknown")
-            print(f"{name}, {size} | {shares[0]} | {shares[1]}")
+            print(f"{name}, {size} | {shares[0]} of {known.total()} | {shares[1]} of {strangers.total()}")
 
 
 def sittings(corpora: Corpora) -> None:

@@ -20,7 +20,7 @@ _TWIN_SHARE = 0.7  # of the way from the usual score of two writers to that of o
 _TWIN_DEVIATIONS, _SURE_DEVIATIONS = 4.5, 9.0  # above the usual score of two writers: at least, and with no other sign
 _WRITERS_FOR_SPREAD = 6
 _TWIN_GAP, _TWIN_RATIO = 0.9, 2.0
-# Two texts by one hand give a separation of about 1.2. A rescan gives far less, and most crops of three lines under 0.8.
+# Two texts by one hand are about 1.2 apart. A rescan is far nearer, and most crops of three lines are under 0.8.
 _RESCAN_SEPARATION, _CROP_SEPARATION = 0.55, 0.8
 _CROP_SHARE = 0.75  # of the original's writing, at most
 
