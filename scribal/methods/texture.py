@@ -13,7 +13,7 @@ from scribal.encoding.vectors import blocks, unit
 from scribal.methods.base import Encoded, Method
 from scribal.pages.texture import CODES, component_images, neighbour_codes, phase_codes, zone_histograms
 from scribal.scoring.backends import Backend
-from scribal.scoring.nearest import NearestMembers
+from scribal.scoring.nearest import NearestMembers, set_vectors
 
 _COMPONENTS_PER_WORD = 2
 _LIMITS = {"components": (1, 2000), "size": (16, 128), "zones": (1, 4), "bins": (2, CODES)}
@@ -21,7 +21,7 @@ _LIMITS = {"components": (1, 2000), "size": (16, 128), "zones": (1, 4), "bins": 
 
 @dataclass
 class TextureMethod(Method[LocalFeatures]):
-    """A vector is a set: the square roots of the histograms of `components` pieces, end to end."""
+    """A vector is a set: the square roots of the histograms of `components` pieces."""
 
     kind = "page"
     separable = True
@@ -44,7 +44,7 @@ class TextureMethod(Method[LocalFeatures]):
         for members, own in zip(sets, features, strict=True):
             if len(own):  # a few components are repeated to fill the set
                 members[:] = own.values[np.arange(self.components) * len(own) // self.components]
-        return Encoded(sets.reshape(len(features), -1))
+        return Encoded(set_vectors(sets))
 
     def backend(self) -> Backend:
         return NearestMembers(self.components)

@@ -7,10 +7,19 @@ from scribal.encoding.vectors import blocks
 from scribal.scoring.backends import Backend
 
 _PRODUCTS_IN_CACHE = 2**18
+_MEMBER_SCALE = 2**-10
+
+
+def set_vectors(sets: np.ndarray) -> np.ndarray:
+    """Sets of unit vectors (n, members, dimensions), each as one vector: their mean, then the members scaled down.
+
+    The members' order means nothing. So whatever compares such vectors directly, as t-SNE does, sees mainly the mean.
+    """
+    return np.hstack([sets.mean(1), _MEMBER_SCALE * sets.reshape(len(sets), -1)])
 
 
 class NearestMembers(Backend):
-    """A vector is `members` unit vectors end to end. A score is the mean of their cosines to their nearest matches."""
+    """For `set_vectors`. A score is the mean cosine of one set's members to their nearest matches in the other."""
 
     def __init__(self, members: int) -> None:
         self.members = members
@@ -33,7 +42,8 @@ class NearestMembers(Backend):
         return np.array(rows)
 
     def _sets(self, embeddings: Embeddings) -> np.ndarray:
-        return embeddings.vectors.astype(np.float32, copy=False).reshape(len(embeddings), self.members, -1)
+        rows = embeddings.vectors.astype(np.float32, copy=False).reshape(len(embeddings), 1 + self.members, -1)
+        return rows[:, 1:] / _MEMBER_SCALE
 
     def _blocks(self, sets: int) -> list[slice]:
         return blocks(sets, max(1, _PRODUCTS_IN_CACHE // self.members**2))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scribal.encoding.vectors import unit
 from scribal.methods.registry import entry_for
 from scribal.pages.texture import component_images, zone_histograms
-from scribal.scoring.nearest import NearestMembers
+from scribal.scoring.nearest import NearestMembers, set_vectors
 
 IMAGES = np.random.default_rng(0).integers(100, 120, (2, 12, 11), np.uint8)
 
@@ -65,9 +65,15 @@ def test_a_component_is_cut_out_without_its_neighbours_and_specks_are_dropped():
 @given(st.integers(1, 6), st.lists(st.sampled_from("abc"), min_size=1, max_size=5))
 def test_each_piece_is_matched_to_the_writers_nearest(members, writers):
     sets = unit(np.random.default_rng(0).random((len(writers) + 1, members, 4)))
-    query, known = embeddings_of(sets[:1].reshape(1, -1)), embeddings_of(sets[1:].reshape(len(writers), -1))
+    query, known = embeddings_of(set_vectors(sets[:1])), embeddings_of(set_vectors(sets[1:]))
     backend = NearestMembers(members).fit(known, writers)
     for writer, score in zip(backend.writers, backend.scores(query)[0], strict=True):
         pieces = np.concatenate(sets[1:][np.array(writers) == writer])
         assert score == pytest.approx(np.mean([max(piece @ other for other in pieces) for piece in sets[0]]), 1e-5)
     assert backend.pair_scores(query, known) == pytest.approx(backend.pair_scores(known, query).T, 1e-5)
+
+
+def test_the_order_of_the_pieces_hardly_moves_a_vector():
+    ours, theirs = unit(np.random.default_rng(0).random((2, 50, 8)))
+    vector, reordered, other = set_vectors(np.stack([ours, ours[::-1], theirs]))
+    assert np.linalg.norm(vector - reordered) < 0.1 * np.linalg.norm(vector - other)
