@@ -49,7 +49,7 @@ def nearest_documents(
 ) -> Iterator[list[tuple[Entry, float]]]:
     """For each query its `top` best documents, named or not, best first."""
     scanner = None if exact else Scanner.of(gallery)
-    backend = gallery.backend()
+    backend = gallery.search_backend()
     for block in blocks(len(queries), _QUERIES_AT_ONCE):
         some, ids, shortlists = queries[block], gallery.catalogue.ids, None
         if scanner:

@@ -32,9 +32,11 @@ from scribal.recognition.gallery.database import Damaged, unsealed
 from scribal.recognition.gallery.records import Entry, Record
 from scribal.reports.pictures import jpeg, picture
 from scribal.scoring.backends import Backend
+from scribal.scoring.default_backends import ReferenceCosine
 
 MOST_FITTED = 1000  # documents that a back end learns from
 _POPULATION, _PER_WRITER = 600, 6  # documents that calibration is measured on
+_SEARCH_WHITENING = 0.25  # chosen on validation writers of IAM, KHATT and ICDAR 2013, and on parts of open sets' pages
 
 
 class Hashed(Protocol):
@@ -235,6 +237,17 @@ class Gallery:
     def backend(self) -> Backend:
         """The method's back end, with what it has learnt from this gallery. It is ready for `pair_scores`."""
         return copy(self._backend)
+
+    def search_backend(self) -> Backend:
+        """For comparing document with document.
+
+        A whitening that has seen all of a hand's documents shrinks that very hand away. Where a reference population
+        has whitened already, the gallery's own then counts only in part. Sketches are of the full whitening.
+        """
+        backend = self.backend()
+        if isinstance(backend, ReferenceCosine) and len(self.catalogue.ids) <= MOST_FITTED:
+            backend.whitener = replace(backend.whitener, shrinkage=_SEARCH_WHITENING * backend.whitener.shrinkage)
+        return backend
 
     @cached_property
     def _backend(self) -> Backend:
