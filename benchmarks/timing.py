@@ -32,7 +32,7 @@ class Bench:
         return [f"data.path={self.data[kind]}"] if kind in self.data else []
 
     def training_rate(self, experiment: str, kind: str, batch: int, samples: int, *keys: str) -> float:
-        """Samples a second of a run's whole loop, with its data, logging, validation and checkpoints."""
+        """Samples a second of a run's whole loop, with its data, logging and checkpoints."""
         steps = max(2, round(self.effort * samples * (1 if DEVICE.type == "cpu" else 20) / batch))
         for count in (2, steps):  # the first fills the caches and loads the kernels
             own = [
@@ -41,7 +41,7 @@ class Bench:
                 f"run.root={self.scratch}",
                 f"seed={count}",
             ]
-            own += ["trainer.val_check_interval=2400", "evaluation.splits=[]", "trainer.enable_progress_bar=false"]
+            own += ["trainer.limit_val_batches=0", "evaluation.splits=[]", "trainer.enable_progress_bar=false"]
             with contextlib.redirect_stdout(None):
                 folder = execute(load_config(experiment, [*own, *self.data_keys(kind), *keys]))
         return json.loads((folder / "metrics.json").read_bytes())["train/samples_per_second"]
