@@ -27,9 +27,14 @@ class Result:
     def of_change(cls, summary: Answer, done: str, more: Iterable[str] = ()) -> Self:
         """For a command that changes a gallery."""
         unnamed = f", {summary['unnamed']:,} of them unnamed" if summary["unnamed"] else ""
-        holding = f"{summary['gallery']} holds {summary['writers']:,} writers and {summary['documents']:,} documents"
+        writers, documents = _counted(summary["writers"], "writer"), _counted(summary["documents"], "document")
+        holding = f"{summary['gallery']} holds {writers} and {documents}"
         failures = [failure["error"] for failure in summary.get("failed", ())]
         return cls(summary, [f"{done} {holding}{unnamed}.", *more], failures)
 
     def text(self) -> str:
         return "\n".join(plain(line) for line in self.lines)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

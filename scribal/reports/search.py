@@ -29,7 +29,7 @@ def write_search_page(path: Path, gallery: str, documents: int, queries: Sequenc
     summary = [
         f"The nearest in hand among the {documents:,} documents of {shortened(gallery)}.",
         "Something is always nearest, so a match is a lead to check by eye. Scores run up to 1 and are near 0 for "
-        "unrelated hands; look for a step down in them. `scribal verify` weighs a pair.",
+        "unrelated hands; look for a step down in them. The verify command weighs a pair.",
     ]
     if any(query.matches and query.views is None for query in queries):
         summary.append("Only the first queries have pictures.")

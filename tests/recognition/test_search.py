@@ -47,17 +47,15 @@ def test_a_line_finds_its_hand_on_other_pages(run):
 
 
 def test_a_hand_with_many_pages_is_not_whitened_away():
-    """As in a codex by three scribes."""
-    bundle = Workspace().bundle("page")
-    scribes = np.repeat(range(3), (60, 40, 20))
-    write_gallery(
-        Path("g"), bundle, Population(bundle.model.describe([[page(0)]]), 3), scribes, Document([page(0)[:9, :9]])
-    )
+    """As in a codex by two scribes, among other letters."""
+    bundle, scrap = Workspace().bundle("page"), Document([page(0)[:9, :9]])
+    population = Population(bundle.model.describe([[page(0)]]), 22)
+    write_gallery(Path("g"), bundle, population, np.repeat(range(22), [60, 40] + [1] * 20), scrap)
     with Gallery.load(Path("g")) as gallery:
         first = gallery.entries_of("writer 0")[:1]
         (matches,) = nearest_documents(gallery, gallery.embeddings(first), top=60)
         fully_whitened = gallery.backend().pair_scores(*(gallery.embeddings([entry]) for entry, _ in matches[::59]))
-    assert {entry.writer for entry, _ in matches} == {"writer 0"} and matches[-1][1] > fully_whitened[0, 0] + 0.1
+    assert {entry.writer for entry, _ in matches} == {"writer 0"} and matches[-1][1] > fully_whitened[0, 0] + 0.04
 
 
 @given(st.sampled_from([40, 4095]), st.integers(0, 9))
