@@ -1,11 +1,11 @@
 """How right the verdicts are on corpora that the reference population was not fitted on.
 
-CORPORA holds `iam-pages`, `icdar2013`, `khatt`, `vnondb` and `iam-ondb`. Settings are chosen on
+CORPORA holds `iam-pages`, `iam`, `icdar2013`, `khatt`, `vnondb` and `iam-ondb`. Settings are chosen on
 `--split val`: the validation writers, and ICDAR 2013's experimental set. `test` is all the other writers.
 """
 
 from argparse import ArgumentParser
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -70,10 +70,12 @@ class Corpora:
         self, manifest: str, keep: Callable[[list[Files]], list[Files]] = list, pen: bool = False
     ) -> Writings:
         listing = read_manifest(self.root / manifest)
-        chosen = keep(list(documents(listing.samples).values()))
+        return self.writings_of(listing.root, keep(list(documents(listing.samples).values())), pen)
+
+    def writings_of(self, folder: Path, chosen: list[Files], pen: bool = False) -> Writings:
         method, cut = (PEN, whole) if pen else (PAGE, excerpts_of)
         labels = (np.array([getattr(files[0], name) for files in chosen]) for name in ("writer", "document", "split"))
-        return Writings(describe_excerpts(method, listing.root, chosen, cut, self.cache), *labels)
+        return Writings(describe_excerpts(method, folder, chosen, cut, self.cache), *labels)
 
     def of_split(self, listed: list[Files]) -> list[Files]:
         validating = {files[0].writer for files in listed if files[0].split == "val"}
@@ -160,12 +162,26 @@ def piles(corpora: Corpora) -> None:
                 ]
                 hands, index = np.mean([_sorted(writings, rows) for rows in draws], 0)
                 print(f"{name}, {writers} x {each} | {hands:.2f} | {index:.3f}")
-    if corpora.split == "test":
-        several = corpora.described("iam-pages/several.csv")
-        rng, prolific = np.random.default_rng(0), several.writers_with(9)
-        draws = [several.draw(rng.choice(prolific, 1), 9, rng) for _ in range(_DRAWS)]
-        print(f"iam-pages/several.csv, 1 x 9 | {np.mean([_sorted(several, rows)[0] for rows in draws]):.2f} |")
-        print("iam-pages/several.csv, all | {} | {:.3f}".format(*_sorted(several, np.arange(len(several.writers)))))
+
+
+def several(corpora: Corpora) -> None:
+    """`cluster` on IAM's writers with many pages, of both splits."""
+    pile = corpora.described("iam-pages/several.csv")
+    prolific, rng = _prolific_writers(corpora), np.random.default_rng(0)
+    draws = [prolific.draw(rng.choice(prolific.writers_with(9), 1), 9, rng) for _ in range(_DRAWS)]
+    print(f"iam-pages, 1 x 9 | {np.mean([_sorted(prolific, rows)[0] for rows in draws]):.2f} |")
+    print("iam-pages/several.csv, all | {} | {:.3f}".format(*_sorted(pile, np.arange(len(pile.writers)))))
+
+
+def _prolific_writers(corpora: Corpora) -> Writings:
+    """Up to 12 pages by each writer who has nine, which is more than the manifests list."""
+    folder, by_writer = corpora.root / "iam-pages", defaultdict(list)
+    for line in (corpora.root / "iam" / "ascii" / "forms.txt").read_text(encoding="ascii").splitlines():
+        if not line.startswith("#") and line.strip():
+            form, writer = line.split()[:2]
+            if (folder / f"{form}.png").is_file():
+                by_writer[writer].append([Sample(f"{form}.png", writer)])
+    return corpora.writings_of(folder, [page for own in by_writer.values() if len(own) >= 9 for page in own[:12]])
 
 
 def _first_of_writers(listed: list[Files], count: int) -> list[Files]:
@@ -192,7 +208,7 @@ def _sorted(writings: Writings, rows: np.ndarray) -> tuple[int, float]:
     return labels.max() + 1, adjusted_rand_score(writings.writers[rows], labels)
 
 
-TABLES = {table.__name__: table for table in (ratios, galleries, sittings, piles)}
+TABLES = {table.__name__: table for table in (ratios, galleries, sittings, piles, several)}
 
 
 def main() -> None:
