@@ -11,6 +11,7 @@ from scribal.pages.segmentation.line_maps import LEAST_SKEW, LineMaps, look
 
 _DOUBTFUL = 0.12, 0.7  # the chance of handwriting against print
 _LEAST_DOUBT, _LEAST_DOUBTFUL_SHARE = 3, 0.2  # line heights, and their share of all that may be handwriting
+_PLENTY, _SMALL, _LEANING = 50, 0.75, 0.3  # line heights; a share of the usual height; a chance
 _REACH = 31  # cells: a word or two
 _CLOSE_HEIGHT = 30  # pixels, of a line in the closer look
 _MOST_PIXELS = 2_000_000
@@ -24,6 +25,8 @@ def with_kinds_settled(maps: LineMaps, page: Framed) -> LineMaps:
     nearby = cv2.blur(chance * cores, (9, 9)) / cv2.blur(cores.astype(np.float32), (9, 9)).clip(1e-3)
     possible = nearby > _DOUBTFUL[0]
     doubtful = cores & possible & (nearby < _DOUBTFUL[1])
+    if maps.written_length > _PLENTY:  # beside it, small lines that lean to print are a form's, and dear to enlarge
+        doubtful &= (nearby > _LEANING) | (STRIDE * maps.height > _SMALL * maps.usual_height())
     if maps.length(doubtful) > max(_LEAST_DOUBT, _LEAST_DOUBTFUL_SHARE * maps.length(possible)):
         near_doubt = cv2.dilate(doubtful.view(np.uint8), np.ones((_REACH, _REACH), np.uint8)) > 0
         chance = np.where(possible | near_doubt, _looked_at_closely(chance, doubtful, maps, page), chance)
