@@ -119,19 +119,27 @@ def galleries(corpora: Corpora) -> None:
     """`identify` with one page enrolled for each writer. The strangers are all the writers who were left out."""
     print("corpus, writers | known: named, named wrongly, called unknown | strangers: named, called unknown")
     for name in MANIFESTS:
-        writings, rng = pages_of(corpora, name), np.random.default_rng(0)
-        candidates = writings.writers_with(2)
-        for size in (size for size in (1, 3, 10, 100) if size < len(candidates)):
-            known: Counter[str] = Counter()
-            strangers: Counter[str] = Counter()
-            for _ in range(max(3, min(40, 120 // size))):
-                chosen = rng.choice(candidates, size, replace=False)
-                enrolled = writings.draw(chosen, 1, rng)
-                judge, is_known = writings.judge(enrolled), np.isin(writings.writers, chosen)
-                known += _outcomes(judge, writings, np.setdiff1d(np.flatnonzero(is_known), enrolled))
-                strangers += _outcomes(judge, writings, rng.permutation(np.flatnonzero(~is_known))[: 10 + size])
-            shares = _shares(known, "right", "wrong", "unknown"), _shares(strangers, "wrong", "unknown")
-            print(f"{name}, {size} | {shares[0]} of {known.total()} | {shares[1]} of {strangers.total()}")
+        writings = pages_of(corpora, name)
+        for size in (size for size in (1, 3, 10, 100) if size < len(writings.writers_with(2))):
+            print(f"{name}, {size} | {_tried_galleries(writings, size)}")
+
+
+def hundred(corpora: Corpora) -> None:
+    """As `galleries`, for 100 writers of IAM, which takes both splits."""
+    print(f"iam-pages, 100 | {_tried_galleries(corpora.described('iam-pages/closed.csv'), 100)}")
+
+
+def _tried_galleries(writings: Writings, size: int) -> str:
+    rng = np.random.default_rng(0)
+    known: Counter[str] = Counter()
+    strangers: Counter[str] = Counter()
+    for _ in range(max(3, min(40, 120 // size))):
+        chosen = rng.choice(writings.writers_with(2), size, replace=False)
+        enrolled = writings.draw(chosen, 1, rng)
+        judge, is_known = writings.judge(enrolled), np.isin(writings.writers, chosen)
+        known += _outcomes(judge, writings, np.setdiff1d(np.flatnonzero(is_known), enrolled))
+        strangers += _outcomes(judge, writings, rng.permutation(np.flatnonzero(~is_known))[: 10 + size])
+    return f"{_shares(known, 'right', 'wrong', 'unknown')} | {_shares(strangers, 'wrong', 'unknown')}"
 
 
 def sittings(corpora: Corpora) -> None:
@@ -199,7 +207,7 @@ def _outcomes(judge: Judge, writings: Writings, rows: np.ndarray) -> Counter[str
 
 
 def _shares(outcomes: Counter[str], *names: str) -> str:
-    return ", ".join(f"{outcomes[name] / outcomes.total():.1%}" for name in names)
+    return ", ".join(f"{outcomes[name] / outcomes.total():.1%}" for name in names) + f" of {outcomes.total()}"
 
 
 def _sorted(writings: Writings, rows: np.ndarray) -> tuple[int, float]:
@@ -208,7 +216,7 @@ def _sorted(writings: Writings, rows: np.ndarray) -> tuple[int, float]:
     return labels.max() + 1, adjusted_rand_score(writings.writers[rows], labels)
 
 
-TABLES = {table.__name__: table for table in (ratios, galleries, sittings, piles, several)}
+TABLES = {table.__name__: table for table in (ratios, galleries, hundred, sittings, piles, several)}
 
 
 def main() -> None:
