@@ -29,6 +29,7 @@ def main() -> None:
         first, *rest = (Image.open(scan).convert("L") for scan in scans[1::2])
         first.save(pdf, save_all=True, append_images=rest, resolution=300)
         command = [*SCRIBAL, "identify", str(pdf), "--gallery", str(gallery)]
+        usage_of(*command, "--page", 1)  # Python compiles the source once
         plain, reported = usage_of(*command), usage_of(*command, "--report", str(report))
     print(f"{given.count} pages: {plain.cpu_seconds:.1f} CPU s, and {reported.cpu_seconds:.1f} with a report")
 

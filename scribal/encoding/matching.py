@@ -48,8 +48,8 @@ def shared_share(first: LocalFeatures, second: LocalFeatures) -> float:
     for pair in np.unique(parts, axis=0):
         rows = (parts == pair).all(1)
         if rows.sum() >= _FEWEST_INLIERS / 2 and tolerance > 0:
-            points = ((xy[rows] - xy[rows].mean(0)) / tolerance for xy in (source, target))
-            fits = cv2.findHomography(*points, cv2.USAC_FAST, 1.0, maxIters=1000)[1]
+            here, there = ((xy[rows] - xy[rows].mean(0)) / tolerance for xy in (source, target))
+            fits = cv2.findHomography(here, there, cv2.USAC_FAST, 1.0, maxIters=1000)[1]
             inliers += 0 if fits is None or fits.sum() < _FEWEST_INLIERS / 3 else int(fits.sum())
     return inliers / len(parts) if inliers >= _FEWEST_INLIERS else 0.0
 

@@ -47,8 +47,8 @@ def views_of(part: Part, spot: Spot | None, documents: int) -> Views:
 
 def _closeup(page: Image.Image, spot: Spot) -> Image.Image:
     zoom = _WRITING_SIZE / spot.size if spot.size > 0 else _CLOSEUP[0] / page.width
-    width, height = _CLOSEUP[::-1] if _quarter_turns(spot) % 2 else _CLOSEUP
-    width, height = min(width / zoom, page.width), min(height / zoom, page.height)
+    across, down = _CLOSEUP[::-1] if _quarter_turns(spot) % 2 else _CLOSEUP
+    width, height = min(across / zoom, page.width), min(down / zoom, page.height)
     left = float(np.clip(spot.x - width / 2, 0, page.width - width))
     top = float(np.clip(spot.y - height / 2, 0, page.height - height))
     size = math.ceil(width * zoom), math.ceil(height * zoom)
