@@ -51,7 +51,7 @@ def load_config(name_or_yaml: str, overrides: Sequence[str] = (), inherited: Map
 def schema_of(name: str) -> type[Config]:
     entry = entry_for(name)
     schema = resolve_name(entry.training.schema) if entry.training else fitted_schema(entry)
-    return with_finding_key(schema) if entry.kind == "page" else schema
+    return with_finding_key(schema) if entry.kind == "page" else schema  # type: ignore[arg-type]
 
 
 def has_key(experiment: str, override: str) -> bool:
