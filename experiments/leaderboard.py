@@ -18,7 +18,7 @@ from scribal.corpora.layouts import describe_source
 from scribal.errors import ScribalError, suggest
 from scribal.files import digest, replacing, write_text
 from scribal.formats import Kind
-from scribal.methods.registry import DEFAULTS, entries, entry_for
+from scribal.methods.registry import entries, entry_for
 
 _SHARED_KEYS = "pen_direction"  # an experiment that has only the keys that all have
 
@@ -52,12 +52,9 @@ def main(arguments: Sequence[str]) -> None:
 
 
 def suitable_methods(kind: Kind) -> list[str]:
-    """Those that learn or match writers, each once and the quick ones first."""
-    found: dict[str, str] = {}
-    for entry in sorted(entries().values(), key=lambda entry: (entry.trains, entry.name in DEFAULTS.values())):
-        if entry.kind == kind and load_config(entry.name).target() == "writer":
-            found.setdefault(entry.implementation, entry.name)
-    return list(found.values())
+    """Those that learn or match writers, the quick ones first."""
+    of_kind = sorted((entry for entry in entries().values() if entry.kind == kind), key=lambda entry: entry.trains)
+    return [entry.name for entry in of_kind if load_config(entry.name).target() == "writer"]
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:

@@ -5,12 +5,13 @@ from samples import metrics, run, writer_folders
 
 from scribal.methods.registry import entry_for
 
+pytestmark = pytest.mark.slow
+
 PAGES = ["hinge", "co_hinge", "quad_hinge", "cold", "cc_pairs", "cc_triplets", "lbp", "ltp", "lpq"]
 MIXTURES = ["gmm", "gmm_ubm", "gmm_strokes", "gmm_combined", "gmm_svm", "ivector", "hmm"]
 OTHERS = ["codebook", "sparse_descriptors", "sparse_pooling", "sparse_adaptive", "shape_primitives", "pen_hinge"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", [*PAGES, *MIXTURES, *OTHERS])
 def test_it_runs_to_a_report_and_tells_writers_apart(name):
     known = writer_folders("known", entry_for(name).kind)

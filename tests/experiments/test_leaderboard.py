@@ -35,10 +35,10 @@ def test_it_ranks_the_runs_that_it_makes_or_finds(capsys):
         main(["--finished", f"data.path={writer_folders('others', 'page', sheets=1)}"])
 
 
-def test_every_method_of_the_kind_that_learns_writers_takes_part_once():
+def test_every_method_of_the_kind_that_learns_writers_takes_part():
     names = suitable_methods("pen")
     assert {"pen_direction", "posm_writer", "pen_embedding"} <= set(names)
-    assert not {"default_pen", "posm_pretrain", "posm_gender", "hinge"} & set(names)
+    assert not {"posm_pretrain", "posm_gender", "hinge"} & set(names)
 
 
 def test_the_budget_shortens_pretraining_too_and_a_failure_is_named(monkeypatch):
