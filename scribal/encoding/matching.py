@@ -11,6 +11,8 @@ _MOST_SOUGHT, _MOST_SEARCHED = 400, 24_000  # features of the first document, an
 # Chosen on rescans and crops of IAM's validation pages and IAM-OnDB, against CEDAR's and ICDAR 2013's writers, who
 # each wrote one text several times.
 _COPY_SHARE, _FEWEST_INLIERS = 0.15, 30
+# In short words. One word written twice lies over itself as well as a copy does, and so little gives no verdict anyway.
+_LEAST_AMOUNT, _LEAST_SHARED = 5.0, 2.5
 _TOLERANCE = 0.5  # writing sizes
 _PEN_TOLERANCE = 1.5  # usual steps from one feature to the next
 
@@ -56,7 +58,8 @@ def shared_share(first: LocalFeatures, second: LocalFeatures) -> float:
 
 def is_copy(first: LocalFeatures, second: LocalFeatures) -> bool:
     """Whether they show the same piece of writing, saved again, rescaled, turned, photographed or cropped."""
-    return shared_share(first, second) > _COPY_SHARE
+    amount = min(first.amount, second.amount)
+    return amount >= _LEAST_AMOUNT and shared_share(first, second) > max(_COPY_SHARE, _LEAST_SHARED / amount)
 
 
 def _sample(count: int, most: int) -> np.ndarray:

@@ -113,7 +113,6 @@ def _confidences(evidence: np.ndarray, labels: np.ndarray) -> np.ndarray:
     rows, sizes = np.arange(len(labels)), np.bincount(labels)[labels]
     means = group_means(evidence, labels).T
     means[rows, labels] = (sizes * means[rows, labels] - evidence.diagonal()) / (sizes - 1).clip(1)
-    odds = 10 ** means.clip(-8, 8)
-    is_alone = sizes == 1
-    odds[is_alone, labels[is_alone]] = 0
-    return np.where(is_alone, 1, odds[rows, labels]) / (1 + odds.sum(1))
+    company = np.bincount(labels) - (labels[:, None] == np.arange(means.shape[1]))
+    odds = company * 10 ** means.clip(-8, 8)  # a hand that wrote many of the others more likely wrote this one
+    return np.where(sizes == 1, 1, odds[rows, labels]) / (1 + odds.sum(1))

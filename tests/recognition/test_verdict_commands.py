@@ -48,6 +48,13 @@ def test_a_copy_is_no_evidence(change, run):
     assert (answer["writer"], answer["copy_of"], answer["log10_lr"]) == ("anna", {"path": "known/anna/0.png"}, None)
 
 
+def test_one_word_that_comes_out_alike_twice_is_not_called_a_copy(run):
+    word = page(1, 0, lines=1)[:, :330]
+    write("a.png", word), write("b.png", np.pad(word, 9, mode="edge"))
+    answer = run("verify a.png b.png")
+    assert "copy" not in answer and "too little" in answer["reason"]
+
+
 def test_one_suspect_is_named_ruled_out_or_neither(run):
     scan("known/anna/0.png", 1, 0), scan("q/1.png", 1, 1), scan("q/2.png", 2, 0)
     write("q/3.png", page(2, 0, lines=1)[:, :330]), write("q/4.png", np.full((300, 400), 255, np.uint8))
