@@ -30,7 +30,7 @@ def learnt_atoms(signals: np.ndarray, count: int, penalty: float) -> np.ndarray:
 
 
 @njit(nogil=True, fastmath=True)
-def _coordinate_descent(correlations: np.ndarray, gram: np.ndarray, penalty: float) -> np.ndarray:
+def _coordinate_descent(correlations: np.ndarray, gram: np.ndarray, penalty: np.floating) -> np.ndarray:
     """`correlations` are kept up to date as those of each residual with the atoms."""
     signals, atoms = correlations.shape
     codes = np.zeros((signals, atoms), np.float32)
