@@ -48,7 +48,8 @@ def contents(folder):
 def test_the_command_and_the_evaluation_give_the_same_scores(name, kind, known):
     splits = dict.fromkeys("abc", f"{known} {known} test") | {"d": "train", "e": "train"}
     source = manifest(kind, splits)
-    folder = run(name, f"data.path={source}")
+    as_the_command_does = ["model.find_handwriting=true"] if name == "hinge" else []
+    folder = run(name, f"data.path={source}", *as_the_command_does)
     model = None if name.startswith("default") else name if name == "hinge" else folder
     examiner = Examiner("g", model)
     examiner.enroll(source, split=known)

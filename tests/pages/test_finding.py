@@ -1,5 +1,6 @@
 from functools import cache
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -70,6 +71,12 @@ def test_a_photographed_sheet_gets_its_own_shape_back():
 def test_clutter_is_no_handwriting(paint):
     found = handwriting_on([paint((400, 500), np.random.default_rng(1))])
     assert (found.hands, found.reason) == ([], "there is no handwriting")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_clumps_in_dense_speckle_are_no_words(seed):
+    dots = np.random.default_rng(seed).random((900, 1240)) < 0.0075
+    assert not handwriting_on([255 - 255 * cv2.dilate(dots.view(np.uint8), np.ones((3, 3), np.uint8))]).hands
 
 
 def test_print_is_said_to_be_print():

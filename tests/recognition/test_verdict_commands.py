@@ -49,7 +49,7 @@ def test_a_copy_is_no_evidence(change, run):
 
 
 def test_one_word_that_comes_out_alike_twice_is_not_called_a_copy(run):
-    word = page(1, 0, lines=1)[:, :330]
+    word = page(1, 0, lines=1)[:, :150]
     write("a.png", word), write("b.png", np.pad(word, 9, mode="edge"))
     answer = run("verify a.png b.png")
     assert "copy" not in answer and "too little" in answer["reason"]

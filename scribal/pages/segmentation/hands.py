@@ -11,12 +11,14 @@ from scribal.pages.segmentation.geometry import weighted_median
 from scribal.pages.segmentation.grouping import LENIENT, SUBSTANTIAL, grouped, same_hand_log_ratio, unevenness
 from scribal.pages.segmentation.lines import Line, adjoining, lines_of
 from scribal.pages.segmentation.page_ink import PageInk, all_ink, page_ink
+from scribal.pages.segmentation.strokes import slenderness
 from scribal.pages.segmentation.styles import shipped_styles
 from scribal.pages.writing_size import writing_size
 
 HEIGHT_PER_SIZE = 2.65  # the median over six corpora
 _LEAST_FOR_A_HAND = 15  # short words, beside the main hand
 _LEAST_WRITING = 0.7  # short words on a page; less is taken for a stray mark
+_LEAST_SLENDERNESS = 2.5  # clumps of dots have about 2, and 99 in 100 of CEDAR's words over 3
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,8 @@ def _lines_on(ink: PageInk, part: int) -> list[Line]:
 
 
 def _hands_on_page(lines: list[Line]) -> list[Hand]:
-    if sum(line.amount for line in lines) < _LEAST_WRITING:
+    amount = sum(line.amount for line in lines)
+    if amount < _LEAST_WRITING or (amount < _LEAST_FOR_A_HAND and _are_specks(lines)):
         return []
     if len(lines) == 1:
         return [Hand(lines)]
@@ -117,6 +120,11 @@ def _hands_on_page(lines: list[Line]) -> list[Hand]:
         if odds.max() + LENIENT.odds < 0:
             strays.update(scrap)
     return [Hand([line for line in lines if owners[line] == number], frozenset(strays)) for number in range(len(hands))]
+
+
+def _are_specks(lines: list[Line]) -> bool:
+    """Dense dust has clumps that the network takes for a word, but it has no strokes."""
+    return all(slenderness(piece.ink) < _LEAST_SLENDERNESS for piece in Hand(lines).pieces)
 
 
 def _passages(lines: list[Line]) -> list[list[Line]]:

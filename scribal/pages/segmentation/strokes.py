@@ -6,6 +6,7 @@ import numpy as np
 from scribal.pages.ink import INK
 from scribal.pages.rules import without_rules
 from scribal.pages.segmentation.contrast import contrast
+from scribal.pages.segmentation.geometry import weighted_median
 
 _WINDOW = 15  # pixels; wider marks count as paper
 _FAINTEST = 8  # of 255
@@ -34,6 +35,16 @@ def ink_within(page: np.ndarray, body: np.ndarray) -> tuple[np.ndarray, np.ndarr
     keep = seeded & (np.bincount(mark, minlength=count) > _SPECK)
     marked.ravel()[pixels[~keep[mark]]] = 0
     return ink * cv2.dilate(marked, np.ones((3, 3), np.uint8)), darkness
+
+
+def slenderness(ink: np.ndarray) -> float:
+    """A typical mark's length squared over its area: about 1 for a dot, and 10 for a word."""
+    marks = cv2.connectedComponentsWithStats((ink >= INK).view(np.uint8))[2][1:]
+    if not len(marks):
+        return 0.0
+    lengths = np.maximum(marks[:, cv2.CC_STAT_WIDTH], marks[:, cv2.CC_STAT_HEIGHT])
+    areas = marks[:, cv2.CC_STAT_AREA]
+    return weighted_median(lengths**2 / areas, areas)
 
 
 def _contrast_at_edges(darkness: np.ndarray, body: np.ndarray, least: float) -> tuple[np.ndarray, float]:
