@@ -8,6 +8,8 @@ KERAS ?= .venv/keras/bin/python
 export DATA PRETRAIN_DATA PEERS
 SETTINGS = $${DATA:+"data.path=$$DATA"} $(ARGS)
 RUN := $(BIN)/python -m experiments.run
+# One thread a process: threads that wait for a busy core make torch many times slower.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 .PHONY: help install demo test test-slow lint pretrain-posm finetune-posm pretrain-sherlock finetune-sherlock pen-embedding page-embedding leaderboard segmenter reference reproduce bench
 
@@ -67,10 +69,10 @@ $(BENCH): $(INSTALLED)
 	.venv/keras/bin/pip install --quiet keras tensorflow-cpu jax || { rm -r .venv/keras; exit 1; }
 
 test: install ## the quick tests
-	$(BIN)/pytest -q -m 'not slow'
+	$(PYTEST) -m 'not slow'
 
 test-slow: install ## the tests that start other processes or train for longer
-	$(BIN)/pytest -q -m slow
+	$(PYTEST) -m slow
 
 lint: install ## ruff, mypy and the import rules
 	$(BIN)/ruff check .

@@ -91,7 +91,7 @@ def test_a_full_disk_keeps_the_last_checkpoint():
 
 
 def test_the_demo_tells_its_writers_apart():
-    output = python("-m", "experiments.demo", "trainer.accelerator=cpu", OMP_NUM_THREADS="2")
+    output = python("-m", "experiments.demo", "trainer.accelerator=cpu")
     assert output.count("Report: ") == 4 and "[synthetic] Test" in output
     for name in ("posm_writer", "sherlock_finetune"):
         assert metrics(next(Path("runs").glob(f"{name}-*")))["test/document/top1"] > 0.9
