@@ -55,7 +55,7 @@ def split_pages(data: Path) -> Iterator[str]:
     corpora = {
         "copiste": [page.path for page in open_pages(data) if page.collection == "copiste" and page.held_out],
         "iam-pages": sorted((data / "iam-pages").glob("*.png")),
-        "icdar2013": sorted((data / "icdar2013").glob("bench*/*.tif")),
+        "icdar2013": sorted((data / "icdar2013").glob("*bench*/*.tif")),
     }
     for name, paths in corpora.items():
         counts = [len(handwriting_on([read_page(path)]).hands) for path in evenly(paths, _MOST_PAGES)]

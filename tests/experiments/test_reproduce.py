@@ -19,15 +19,17 @@ QUICK = [
     "data.shift=64",
     "data.s_test=300",
     "model.most_crops=2",
+    "model.width=0.25",
 ]
 
 
 @pytest.fixture
-def few_baselines(monkeypatch):
-    """Each table keeps, of its baselines, only these."""
+def few_rows(monkeypatch):
+    """Each table keeps only these of its baselines, and its last two other rows."""
     plan, kept = read_yaml(reproduce.PLAN), ("cc_pairs", "gr_rnn", "pen_hinge")
     for table in plan["tables"].values():
-        table["rows"] = [row for row in table["rows"] if row.get("baseline", kept[0]) in kept]
+        baselines = [row for row in table["rows"] if row.get("baseline") in kept]
+        table["rows"] = baselines + [row for row in table["rows"] if "baseline" not in row][-2:]
     monkeypatch.setattr(reproduce, "read_yaml", lambda _: plan)
 
 
@@ -67,7 +69,7 @@ def test_a_misspelt_key_in_a_table_is_not_passed_over():
 
 
 @pytest.mark.parametrize(("language", "title"), [("english", "Table 8"), ("chinese", "Table 9")])
-def test_casia_tables_pretrain_elsewhere_and_skip_finished_runs(language, title, few_baselines):
+def test_casia_tables_pretrain_elsewhere_and_skip_finished_runs(language, title, few_rows):
     for writer in range(2):
         for sheet, folder in enumerate(("1", "2", "_same")):
             write(f"casia/{language}{folder}/w{writer}.dta", casia_dta(line(writer + 5, sheet)))
@@ -90,8 +92,8 @@ def test_posm_tables_on_synthetic_writers():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("corpus", "figure"), [("quwi", "60.44"), ("icdar2013", "71.18"), ("en-ha", "82.78")])
-def test_sherlock_tables_on_generated_corpora(corpus, figure, few_baselines):
-    for path in sorted(writer_folders(corpus, "page", writers="123", sheets=5).glob("*/*.png")):
+def test_sherlock_tables_on_generated_corpora(corpus, figure, few_rows):
+    for path in sorted(writer_folders(corpus, "page", writers="123", sheets=4).glob("*/*.png")):
         if corpus != "en-ha":
             path.rename(f"{corpus}/000{path.parent.name}_{int(path.stem) + 1}.png")
     tables = "sherlock-1,sherlock-2,sherlock-tsne,sherlock-weights" if corpus == "en-ha" else "sherlock-1"

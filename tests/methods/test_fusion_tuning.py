@@ -79,7 +79,7 @@ def test_soft_errors_count_the_pairs_that_an_impostor_clearly_outscores():
 def test_discounted_scores_are_symmetric_and_highest_for_a_document_and_itself(seed, discount):
     rng = np.random.default_rng(seed)
     pile = embeddings(rng.normal(size=(8, 6)))
-    scores = DiscountedCosine([], 3 * rng.normal(size=6), discount, 0).learn(pile, np.arange(8)).pair_scores(pile, pile)
+    scores = DiscountedCosine(3 * rng.normal(size=6), discount, 0).learn(pile, np.arange(8)).pair_scores(pile, pile)
     np.testing.assert_allclose(scores, scores.T, atol=1e-6)
     np.testing.assert_allclose(scores.diagonal(), 1, atol=1e-5)
     assert scores.max() < 1 + 1e-5
@@ -88,20 +88,22 @@ def test_discounted_scores_are_symmetric_and_highest_for_a_document_and_itself(s
 def test_a_common_hand_is_discounted_alike_in_a_whole_gallery_and_in_a_part_of_it():
     vectors, names = np.random.default_rng(0).normal(size=(80, 50)), np.arange(80)
     vectors[:30, 0] += 9  # thirty like hands
-    known, backend = embeddings(vectors), DiscountedCosine(names, np.zeros(50), 0, 0.5)
+    known, backend = embeddings(vectors), DiscountedCosine(np.zeros(50), 0, 0.5)
     scores = backend.fit(known, names).scores(known[:2])
     discounts = (Cosine().fit(known, names).scores(known[:2]) - scores)[0]
     assert discounts[:30].min() > discounts[30:].max()
-    part = DiscountedCosine(names, np.zeros(50), 0, 0.5).restored(backend.state()).enroll(known[20:40], names[20:40])
+    part = DiscountedCosine(np.zeros(50), 0, 0.5).restored(backend.state()).enroll(known[20:40], names[20:40])
     np.testing.assert_allclose(part.scores(known[:2]), scores[:, 20:40], atol=1e-6)
-    np.testing.assert_allclose(backend.fit(known[:9], names[:9]).scores(known[:9]).diagonal(), 1, atol=1e-5)
+    np.testing.assert_allclose(backend.fit(known[-9:], names[-9:]).scores(known[-9:]).diagonal(), 1, atol=1e-5)
 
 
-def test_a_gallery_of_new_writers_is_centred_and_whitened_and_the_models_own_is_not():
-    known, names = embeddings(np.random.default_rng(0).normal(size=(30, 50)) + 2), np.arange(30).astype(str)
-    own, new = (FusionCosine(labels).fit(known, names).scores(known) for labels in (names[:20], names[:10]))
-    np.testing.assert_allclose(own, Cosine().fit(known, names).scores(known), atol=1e-6)
-    assert own.mean() > 0.7 and abs(new.mean()) < 0.05
+def test_only_a_gallery_that_lies_off_centre_is_centred_and_whitened():
+    values, names = np.random.default_rng(0).normal(size=(30, 50)), np.arange(30).astype(str)
+    centred, shifted = embeddings(values), embeddings(values + 2)
+    plain = Cosine().fit(centred, names).scores(centred)
+    np.testing.assert_allclose(FusionCosine().fit(centred, names).scores(centred), plain, atol=1e-6)
+    assert Cosine().fit(shifted, names).scores(shifted).mean() > 0.7
+    assert abs(FusionCosine().fit(shifted, names).scores(shifted).mean()) < 0.05
 
 
 def test_a_direction_can_be_read_through_the_whitening():

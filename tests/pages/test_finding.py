@@ -61,6 +61,13 @@ def test_a_page_in_another_scene_keeps_its_lines_and_its_writer(scene, rotation)
     assert own @ vector(0, 1) > max(own @ vector(other, 1) for other in (1, 2))
 
 
+def test_print_between_the_lines_does_not_change_the_size_of_the_writing():
+    (alone,) = handwriting_on([written()]).hands
+    strips = [written()[top : top + height] for _, top, _, height in (line.box for line in alone.lines)]
+    (among_print,) = handwriting_on([rescans.among_print(strips)]).hands
+    assert among_print.size == pytest.approx(alone.size, rel=0.08)
+
+
 def test_a_photographed_sheet_gets_its_own_shape_back():
     sheet = flattened(Framed(rescans.photographed(written()))).image
     assert sheet.shape[1] / len(sheet) == pytest.approx(written().shape[1] / len(written()), rel=0.08)

@@ -1,6 +1,5 @@
 """How a fusion's vectors are compared: by their cosine, less two things that raise it whoever wrote."""
 
-from collections.abc import Collection
 from typing import Self
 
 import numpy as np
@@ -12,19 +11,27 @@ from scribal.scoring.backends import WhitenedCosine, Writers
 
 _NEIGHBOURS = 10  # writers that tell how crowded a hand's surroundings are
 _FEWEST_IN_COHORT, _MOST_IN_COHORT = 5 * _NEIGHBOURS, 2000
+_OFF_CENTRE = 0.05, 0.15  # the median cosine of two known documents, where whitening begins and where it is whole
+_MOST_COMPARED = 200  # documents
 
 
 class FusionCosine(WhitenedCosine):
-    """The cosine, whitened on the known documents unless most are by the writers that the model is `whitened_for`."""
+    """The cosine, centred and whitened on the known documents as far as they are unlike the training corpus.
 
-    def __init__(self, whitened_for: Collection[str]) -> None:
-        self.whitened_for = set(whitened_for)
+    The model has whitened that corpus already, so its strangers' cosines are about 0, and a second whitening costs
+    accuracy on single words. Another corpus's documents all lie to one side, which raises their cosines.
+    """
 
     def learn(self, known: Embeddings, writers: Writers) -> Self:
-        if 2 * sum(writer in self.whitened_for for writer in writers) <= len(writers):
-            return super().learn(known, writers)
-        nothing = np.zeros(known.vectors.shape[1], np.float32)
-        self.whitener = Whitener(nothing, nothing[:, None], nothing[:1])
+        sample = known.vectors[:: len(known) // _MOST_COMPARED + 1]
+        cosines = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
+        weight = np.float32(np.interp(np.median(cosines), _OFF_CENTRE, [0, 1]) if len(cosines) else 0)
+        if weight:
+            own = Whitener.fitted_on(known.vectors)
+            self.whitener = Whitener(weight * own.mean, own.directions, weight * own.shrinkage)
+        else:
+            nothing = np.zeros(known.vectors.shape[1], np.float32)
+            self.whitener = Whitener(nothing, nothing[:, None], nothing[:1])
         return self
 
 
@@ -36,10 +43,7 @@ class DiscountedCosine(FusionCosine):
     A writer among many like hands attracts wrong answers: this is the hubness that CSLS (Conneau et al., 2018) treats.
     """
 
-    def __init__(
-        self, whitened_for: Collection[str], content_axis: np.ndarray, content_discount: float, hub_discount: float
-    ) -> None:
-        super().__init__(whitened_for)
+    def __init__(self, content_axis: np.ndarray, content_discount: float, hub_discount: float) -> None:
         self.content_axis, self.content_discount, self.hub_discount = content_axis, content_discount, hub_discount
 
     def learn(self, known: Embeddings, writers: Writers) -> Self:

@@ -99,8 +99,8 @@ class Embedder(NetworkMethod[FusedFeatures]):
 
     def backend(self) -> Backend:
         if self.tuning is None or not self.tuning.discounts.any():
-            return FusionCosine(self.labels)
-        return DiscountedCosine(self.labels, self.tuning.content_axis.cpu().numpy(), *self.tuning.discounts.tolist())
+            return FusionCosine()
+        return DiscountedCosine(self.tuning.content_axis.cpu().numpy(), *self.tuning.discounts.tolist())
 
     def shares(self) -> Tensor:
         """(streams,): the weights as they count, with a sum of 1."""

@@ -1,5 +1,7 @@
 """The line finder's maps of a page, at a scale that suits the page's writing."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -15,11 +17,13 @@ _GLANCE = 192  # pixels of the network's input, each way
 _LEAST_GLANCED = 8  # line heights
 _LEAST_ZOOM = 0.65  # so that a small note beside large writing is still seen
 _PLAINLY_WRITTEN = 0.04  # probability of print; neater letters need all their detail to be told from it
+_NEAR, _CROWDED = 3.0, 0.5  # line heights from print, and the share of the handwriting that lies so near
 
 
 def surveyed(page: Framed) -> LineMaps:
     """`page` has dark ink. Its resolution need not be known."""
-    return with_kinds_settled(_at_best_scale(page), page)
+    maps = with_kinds_settled(_at_best_scale(page), page)
+    return _with_heights_apart_from_print(maps, page) if _is_among_print(maps) else maps
 
 
 def _at_best_scale(page: Framed) -> LineMaps:
@@ -61,3 +65,29 @@ def _zoom(page: Framed, scale: float) -> float:
         return USUAL_HEIGHT / height
     is_plain = np.median(glance.printed[glance.core > 0.5]) < _PLAINLY_WRITTEN
     return float(np.clip(USUAL_HEIGHT / height, _LEAST_ZOOM, 1)) if is_plain else 1
+
+
+def _is_among_print(maps: LineMaps) -> bool:
+    cores = maps.core > 0.5
+    written, printed = cores & (maps.handwritten > 0.5), cores & (maps.printed > 0.5)
+    if not (written.any() and printed.any()):
+        return False
+    distances = cv2.distanceTransform((~printed).view(np.uint8), cv2.DIST_L2, 3)
+    return bool((distances[written] < _NEAR * maps.height[written]).mean() > _CROWDED)
+
+
+def _with_heights_apart_from_print(maps: LineMaps, page: Framed) -> LineMaps:
+    """The network judges a line's height partly by its neighbours, so print makes handwriting seem a third smaller."""
+    to_page = page.frame @ np.linalg.inv(maps.frame)
+    cells_per_pixel = to_page[2, 2] / to_page[0, 0]
+    small = page.resized(cells_per_pixel * STRIDE * min(1, USUAL_HEIGHT / maps.usual_height()))
+    near_print = cv2.dilate((maps.printed > 0.5).view(np.uint8), np.ones((3, 3), np.uint8))
+    is_print = Framed(near_print & (maps.handwritten < 0.3), maps.frame).seen_in(small.frame, small.image.shape, True)
+    paper = cv2.dilate(small.image, np.ones((9, 9), np.uint8))
+    alone = look(Framed(np.where(is_print, paper, small.image), small.frame), 1)
+    handwritten, height = (
+        Framed(values, alone.frame).seen_in(maps.frame, maps.height.shape)
+        for values in (alone.handwritten, alone.height)
+    )
+    height *= (maps.frame @ np.linalg.inv(alone.frame))[0, 0]
+    return replace(maps, height=np.where((maps.handwritten > 0.5) & (handwritten > 0.5), height, maps.height))
