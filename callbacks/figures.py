@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from lightning import Callback, Trainer
 
@@ -17,12 +17,11 @@ from scribal.methods.posm.networks import Reconstructor
 from scribal.reports.figure import Figure
 from scribal.reports.pen_figures import reconstruction_figure
 
-Model = TypeVar("Model", bound=Method)
 Publish = Callable[[Figure, int], None]  # is given the step too
 _WINDOWS_SHOWN = 12
 
 
-class PeriodicFigure(Callback, Generic[Model]):
+class PeriodicFigure[Model: Method](Callback):
     """Draws the module's model on the DataModule's corpus, on rank 0, every `every` optimiser steps.
 
     Figures go to `publish`, or else into `figures/` under the Trainer's root folder.

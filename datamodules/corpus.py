@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -16,12 +16,10 @@ from scribal.errors import ScribalError
 from scribal.formats import Kind
 from scribal.methods.network import NetworkMethod
 
-Model = TypeVar("Model", bound=NetworkMethod)
-Source = TypeVar("Source")  # what a split's batches are drawn from
 CorpusPath = str | Path | Corpus | None  # a folder or manifest, a corpus that is open, or None for synthetic writers
 
 
-class CorpusDataModule(SeededDataModule[Batch], Generic[Model, Source, Batch]):
+class CorpusDataModule[Model: NetworkMethod, Source, Batch](SeededDataModule[Batch]):
     """The shape of the inputs belongs to the model, so the batches suit the `model` of whichever module is trained.
 
     With a LightningModule that has no such model, or with none, they suit `default_model`.

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -17,11 +16,10 @@ from scribal.methods.embedding.fusion import Embedder
 from scribal.methods.embedding.page import PageEmbedder
 from scribal.methods.embedding.pen import PenEmbedder
 
-Model = TypeVar("Model", bound=Embedder)
 _EXCERPT_CROPS = 12  # from each document, for validation
 
 
-class CropDataModule(CorpusDataModule[Model, RotatingPool, tuple[Tensor, Tensor]]):
+class CropDataModule[Model: Embedder](CorpusDataModule[Model, RotatingPool, tuple[Tensor, Tensor]]):
     """Batches of crops and their classes. Classes are drawn equally often, and then one of their files.
 
     A class is a writer or, without `labels` and for files that have none, a document. `augment` is a strength.

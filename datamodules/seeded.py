@@ -1,17 +1,16 @@
 """Batches as a function of (seed, step, rank): a resumed run repeats nothing, and no two ranks draw alike."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
 from lightning import LightningDataModule
 
-Batch = TypeVar("Batch")
 MOST_HELD_OUT_BATCHES = 16  # in one validation or test
 
 
-class SeededDataModule(LightningDataModule, Generic[Batch]):
+class SeededDataModule[Batch](LightningDataModule):
     """Batches are made on the model's device, in the training process. A subclass gives `draw` and `size`."""
 
     def __init__(self, batch_size: int, seed: int) -> None:
@@ -52,7 +51,7 @@ class SeededDataModule(LightningDataModule, Generic[Batch]):
     def ranks(self) -> int:
         return self.trainer.world_size if self.trainer else 1
 
-    def train_dataloader(self) -> "TrainingBatches[Batch]":
+    def train_dataloader(self) -> TrainingBatches[Batch]:
         accumulated = self.trainer.accumulate_grad_batches if self.trainer else 1
         steps = -(-self.size("train") // (self.batch_size * self.ranks * accumulated))
         return TrainingBatches(self, steps * accumulated)
@@ -71,7 +70,7 @@ class SeededDataModule(LightningDataModule, Generic[Batch]):
         return batch  # it was made there
 
 
-class TrainingBatches(Generic[Batch]):
+class TrainingBatches[Batch]:
     """One epoch's batches. They follow the Trainer's step or, without a Trainer, their own count."""
 
     def __init__(self, data: SeededDataModule[Batch], length: int) -> None:
@@ -97,7 +96,7 @@ class TrainingBatches(Generic[Batch]):
         pass
 
 
-class Batches(Generic[Batch]):
+class Batches[Batch]:
     """A loader that makes its batches from their numbers, and so gives the same ones on every pass."""
 
     def __init__(self, length: int, make: Callable[[int], Batch]) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -10,10 +9,9 @@ from torch import Tensor
 from datamodules.corpus import CorpusDataModule, CorpusPath, Source
 from scribal.corpora.manifest import Sample
 from scribal.methods.posm.masking import Masking
-from scribal.methods.posm.networks import Classifier, Reconstructor, WindowNetwork
+from scribal.methods.posm.networks import Classifier, Reconstructor
 from scribal.methods.posm.windows import Windows
 
-Network = TypeVar("Network", bound=WindowNetwork)
 _EXCERPT_WINDOWS, _FEWEST_EXCERPT_CHAINS = 48, 8  # from each document, for validation
 
 

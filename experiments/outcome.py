@@ -20,7 +20,7 @@ class Outcome:
     notes: list[Note] = field(default_factory=list)
     scores: dict[str, np.ndarray] = field(default_factory=dict)  # of test documents, for scores.npz
 
-    def add(self, other: "Outcome") -> None:
+    def add(self, other: Outcome) -> None:
         self.metrics |= other.metrics
         self.headlines += other.headlines
         self.figures += other.figures

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Generic
+from typing import Any
 
 from lightning import Callback
 
@@ -11,11 +11,12 @@ from experiments.finding import model_keys
 from experiments.inputs import Inputs
 from experiments.outcome import Outcome
 from experiments.schema import Config
-from lightning_modules.base import Model, Objective
+from lightning_modules.base import Objective
+from scribal.methods.network import NetworkMethod
 
 
 @dataclass(frozen=True)
-class TrainingSetup(Generic[Model]):
+class TrainingSetup[Model: NetworkMethod]:
     """The arguments of `Trainer.fit`. The run adds the callbacks that every experiment has."""
 
     module: Objective[Model]

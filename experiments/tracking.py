@@ -71,7 +71,7 @@ class Tracker:
         self.run.define_metric("*", step_metric=_STEP)  # W&B's own step restarts when an offline run resumes
 
     @cached_property
-    def logger(self) -> "WandbLogger | None":
+    def logger(self) -> WandbLogger | None:
         """For Lightning, once tracking has started."""
         from lightning.pytorch.loggers import WandbLogger
 

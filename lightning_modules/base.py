@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar, Generic, TypeVar, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import torch
@@ -17,11 +17,10 @@ from scribal.errors import ScribalError
 from scribal.hardware import avoid_unusable_triton
 from scribal.methods.network import NetworkMethod
 
-Model = TypeVar("Model", bound=NetworkMethod)
 _CORPUS_SETTINGS = "corpus_settings"  # their key in a checkpoint
 
 
-class Objective(LightningModule, Generic[Model]):
+class Objective[Model: NetworkMethod](LightningModule):
     """A way of training a `Method`. A subclass gives `compute_loss`.
 
     `model` is the part that outlives training, in the bundle. Some of its settings, such as the labels or the sampling

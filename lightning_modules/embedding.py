@@ -1,7 +1,7 @@
 """Telling writers, or unlabelled documents, apart by single crops: CosFace (Wang et al., 2018)."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -19,12 +19,11 @@ from scribal.methods.embedding.page import PageEmbedder
 from scribal.methods.embedding.pen import PenEmbedder
 from scribal.methods.modes import in_eval_mode
 
-Model = TypeVar("Model", bound=Embedder)
 _LOGIT_SCALE = 24.0  # turns cosines into logits
 _FITTED = "back_end_fitted"  # in a checkpoint
 
 
-class CosFace(Objective[Model]):
+class CosFace[Model: Embedder](Objective[Model]):
     """A crop's cosine to its own class's centre must beat all others by `margin`. The centres are then discarded.
 
     The model's pooling and whitening are fitted when training ends, and before a checkpoint is tested or predicts.

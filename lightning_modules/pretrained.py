@@ -1,7 +1,7 @@
 """Starting from an earlier model."""
 
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from scribal.errors import ScribalError
 from scribal.methods.base import Method
@@ -10,10 +10,9 @@ from scribal.methods.sherlock.encoder import PageEncoder
 from scribal.recognition.bundle import load_bundle
 
 Pretrained = str | Path | Method | None  # a bundle or a run's folder, or its model
-Model = TypeVar("Model", bound=Method)
 
 
-def open_pretrained(pretrained: Pretrained, *accepted: type[Model]) -> Model | None:
+def open_pretrained[Model: Method](pretrained: Pretrained, *accepted: type[Model]) -> Model | None:
     if pretrained is None:
         return None
     model = pretrained if isinstance(pretrained, Method) else load_bundle(pretrained).model

@@ -47,7 +47,7 @@ def add_reading(parser: ArgumentParser) -> None:
         group.add_argument(name, **settings)
 
 
-def examiner(options: Namespace) -> "Examiner":
+def examiner(options: Namespace) -> Examiner:
     from scribal.recognition.examiner import Examiner  # after parsing, so that --help is instant
 
     return Examiner(**{name: value for name, value in vars(options).items() if name in _EXAMINER_ARGUMENTS})

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 from filelock import FileLock
@@ -19,7 +19,6 @@ from scribal.threads import threaded_map
 if TYPE_CHECKING:
     import h5py
 
-Item = TypeVar("Item")
 VERSION = 2  # raise it when anything that is cached would come out differently
 _MOST_BYTES_IN_MEMORY = 512 << 20
 _ITEMS_AT_ONCE = 32
@@ -63,7 +62,7 @@ class ArrayCache:
         self._file.close()
 
 
-def cached(
+def cached[Item](
     family: str,
     stamps: Sequence[str],
     items: Sequence[Item],
@@ -105,7 +104,7 @@ def cached(
 def _open(path: Path, most_bytes_in_memory: int) -> ArrayCache | None:
     try:
         return ArrayCache(path, most_bytes_in_memory)
-    except (OSError, KeyError, ValueError):
+    except OSError, KeyError, ValueError:
         return None
 
 
@@ -149,7 +148,7 @@ def _write(path: Path, stamps: Sequence[str], row_of: Callable[[int], _Row], doi
         file["index"] = json.dumps({"stamps": list(stamps), "contents": contents, "failures": failures})
 
 
-def _append(file: "h5py.File", arrays: Sequence[np.ndarray]) -> None:
+def _append(file: h5py.File, arrays: Sequence[np.ndarray]) -> None:
     if not arrays:
         return
     block = np.concatenate(arrays)

@@ -3,12 +3,10 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
-from typing import TypeVar
 
 from scribal.corpora.manifest import Manifest, Sample, grouped
 
 SCORED = ("val", "test")
-Samples = TypeVar("Samples", bound=Manifest)
 
 
 def without_contradictions(manifest: Manifest) -> Manifest:
@@ -64,7 +62,7 @@ def _spread(manifest: Manifest, label: str, per: str, values: dict[str, set[str]
     return replace(manifest, samples=samples)
 
 
-def without_copies(manifest: Samples) -> Samples:
+def without_copies[Samples: Manifest](manifest: Samples) -> Samples:
     """Find samples with the same points or pixels under two writers or on two sides of a split."""
     disputed, leaked = [], []
     for copies in grouped(manifest.samples, lambda sample: sample.content).values():
@@ -80,7 +78,7 @@ def without_copies(manifest: Samples) -> Samples:
     return manifest
 
 
-def without_seen(manifest: Samples, seen: Collection[str]) -> Samples:
+def without_seen[Samples: Manifest](manifest: Samples, seen: Collection[str]) -> Samples:
     """Keep documents that a pretrained model trained on out of the score. `seen` holds their files' contents."""
     scored = manifest.split(*SCORED)
     seen_documents = {sample.document for sample in scored if sample.content in seen}
@@ -91,7 +89,7 @@ def without_seen(manifest: Samples, seen: Collection[str]) -> Samples:
     )
 
 
-def without_unanswerable(manifest: Samples, task: str) -> Samples:
+def without_unanswerable[Samples: Manifest](manifest: Samples, task: str) -> Samples:
     """Keep the samples that have the task's label, and score only those whose answer is among the candidates."""
     manifest = manifest.without(
         (sample for sample in manifest.samples if not getattr(sample, task)),

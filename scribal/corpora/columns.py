@@ -4,12 +4,10 @@ import difflib
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from scribal.errors import UnreadableFile
 from scribal.formats.table import Rows
 
-Value = TypeVar("Value")
 Corners = tuple[int, int, int, int]  # left, top, right, bottom
 
 SPELLINGS = {
@@ -80,7 +78,9 @@ def _stands_for(column: str, name: str, cells: list[str]) -> bool:
     return bool(labels) and 2 * len(labels) >= len(cells)
 
 
-def picks(path: Path, rows: Rows, column: str, parse: Callable[[str], Value | None], form: str) -> dict[int, Value]:
+def picks[Value](
+    path: Path, rows: Rows, column: str, parse: Callable[[str], Value | None], form: str
+) -> dict[int, Value]:
     """The values of `page`, `box` or `hand_number`, by line.
 
     Archives have boxes and pages of their own, so a column in which nothing parses is the user's and gives nothing.

@@ -107,6 +107,6 @@ def _refuse_blank(page: np.ndarray, path: Path) -> None:
 def _file_stamp(root: Path, path: str) -> tuple[int, ...]:
     try:
         status = os.stat(os.path.join(root, path))  # noqa: PTH116, PTH118  pathlib takes five times as long
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ()
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -53,7 +53,7 @@ class Placement:
     y_scale: float = 1
 
     @classmethod
-    def of(cls, root: Path, sample: Sample) -> "Placement":
+    def of(cls, root: Path, sample: Sample) -> Placement:
         left, top = sample.box[:2] if sample.box else (0, 0)
         return cls(left, top, *viewer_scale(root / sample.path, sample.page))
 

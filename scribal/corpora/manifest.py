@@ -5,16 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from scribal.corpora import columns
 from scribal.corpora.columns import SPELLINGS, Corners, standard_label
 from scribal.corpora.names import display_names
 from scribal.errors import UnreadableFile
 from scribal.formats.table import Rows, read_table
-
-Key = TypeVar("Key", bound=Hashable)
-Item = TypeVar("Item")
 
 _PICKS = ("page", "box", "hand_number")
 
@@ -103,7 +100,7 @@ class Manifest:
         return unified.noting("Names typed in several ways (letter case, accents, spaces), taken as one writer", merged)
 
 
-def grouped(samples: Iterable[Sample], key: Callable[[Sample], Key]) -> dict[Key, list[Sample]]:
+def grouped[Key: Hashable](samples: Iterable[Sample], key: Callable[[Sample], Key]) -> dict[Key, list[Sample]]:
     groups = defaultdict(list)
     for sample in samples:
         groups[key(sample)].append(sample)
@@ -114,7 +111,7 @@ def documents(samples: Iterable[Sample]) -> dict[str, list[Sample]]:
     return grouped(samples, lambda sample: sample.document)
 
 
-def evenly(items: Sequence[Item], most: int) -> list[Item]:
+def evenly[Item](items: Sequence[Item], most: int) -> list[Item]:
     """At most this many, from first to last."""
     count = min(most, len(items))
     return [items[index * (len(items) - 1) // max(count - 1, 1)] for index in range(count)]

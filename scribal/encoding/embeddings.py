@@ -21,7 +21,7 @@ class Embeddings:
     votes: Mapping[str, np.ndarray] = field(default_factory=dict)  # (n, labels) from each of a model's classifiers
 
     @classmethod
-    def joined(cls, batches: Sequence["Embeddings"]) -> Self:
+    def joined(cls, batches: Sequence[Embeddings]) -> Self:
         return cls(
             vectors=np.concatenate([batch.vectors for batch in batches]),
             sizes=np.concatenate([batch.sizes for batch in batches]),
@@ -33,6 +33,6 @@ class Embeddings:
     def __len__(self) -> int:
         return len(self.vectors)
 
-    def __getitem__(self, rows: np.ndarray | slice | list[int]) -> "Embeddings":
+    def __getitem__(self, rows: np.ndarray | slice | list[int]) -> Embeddings:
         votes = {head: own[rows] for head, own in self.votes.items()}
         return Embeddings(self.vectors[rows], self.sizes[rows], self.noises[rows], self.amounts[rows], votes)

@@ -55,7 +55,7 @@ class LocalFeatures:
         return cls(values, positions, parts, amount, points - (ends - lengths)[parts])
 
     @classmethod
-    def joined(cls, parts: Sequence["LocalFeatures"], size: float = np.nan) -> Self:
+    def joined(cls, parts: Sequence[LocalFeatures], size: float = np.nan) -> Self:
         """A document's features, from those of each of its parts."""
         points = [part.points for part in parts if part.points is not None]
         return cls(

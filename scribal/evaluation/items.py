@@ -45,14 +45,14 @@ class Described:
     embeddings: Embeddings
 
     @classmethod
-    def joined(cls, several: Sequence["Described"]) -> "Described":
+    def joined(cls, several: Sequence[Described]) -> Described:
         items = [item for own in several for item in own.items]
         return cls(items, Embeddings.joined([own.embeddings for own in several]))
 
     def __len__(self) -> int:
         return len(self.items)
 
-    def __getitem__(self, rows: np.ndarray) -> "Described":
+    def __getitem__(self, rows: np.ndarray) -> Described:
         return Described([self.items[row] for row in np.arange(len(self))[rows]], self.embeddings[rows])
 
     @property

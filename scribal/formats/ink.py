@@ -28,12 +28,12 @@ class Ink:
             raise ValueError("it holds a value that is not a finite number")
 
     @classmethod
-    def of(cls, points: np.ndarray) -> "Ink":
+    def of(cls, points: np.ndarray) -> Ink:
         """From `points`, without their times."""
         return cls(points[:, [X, Y]].astype(float), None, np.append(True, points[1:, STARTS_STROKE] > 0))
 
     @classmethod
-    def from_tablet(cls, xy: np.ndarray, seconds: np.ndarray | None, down: np.ndarray, starts: np.ndarray) -> "Ink":
+    def from_tablet(cls, xy: np.ndarray, seconds: np.ndarray | None, down: np.ndarray, starts: np.ndarray) -> Ink:
         """From all that a tablet reported: less the points in the air, and with phantom points at 0, 0 mended."""
         ink = cls(xy[down], None if seconds is None else seconds[down], starts[down])
         lost = tablet.phantoms(ink.xy)

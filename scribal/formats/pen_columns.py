@@ -86,7 +86,7 @@ class Column:
         if self._grouped_by(".") and any(re.fullmatch(r"-?\d{3}", cell) for cell in self.cells):
             raise self._ambiguous(".")
 
-    def check_scale_against(self, other: "Column") -> None:
+    def check_scale_against(self, other: Column) -> None:
         """Where y runs 464, 462 and x 1.003, 1.022, the points in x separate thousands."""
         if self._grouped_by(".") and not any("." in cell or "," in cell for cell in other.cells):
             raise self._ambiguous(".")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -21,9 +21,6 @@ from scribal.progress import progress
 from scribal.scoring.backends import Backend, WhitenedCosine
 from scribal.threads import threaded_map
 
-F = TypeVar("F", bound=Features)
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Documents = Sequence[Document | Sequence[Part]]  # a plain list of parts stands for a document
 State = dict[str, np.ndarray]
 
@@ -48,7 +45,7 @@ class Encoded:
     votes: Mapping[str, np.ndarray] = field(default_factory=dict)  # (n, labels) from each classifier, by name
 
 
-class Method(ABC, Generic[F]):
+class Method[F: Features](ABC):
     """A way of telling writers apart. A subclass gives `extract` and `encode`, and usually a `backend`."""
 
     name: ClassVar[str]
@@ -142,7 +139,7 @@ class Method(ABC, Generic[F]):
             votes={head: votes[:count] for head, votes in encoded.votes.items()},
         )
 
-    def in_batches(
+    def in_batches[Item, Result](
         self, items: Sequence[Item], work: Callable[[Sequence[Item]], Result], doing: str = "Describing"
     ) -> Iterator[Result]:
         """`work` on each batch of items in turn, batched and threaded as suits this method."""

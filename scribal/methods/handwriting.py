@@ -4,7 +4,6 @@ import threading
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -21,7 +20,6 @@ from scribal.pages.segmentation.contrast import contrast
 from scribal.pages.segmentation.geometry import Framed, corners, mapped, scaling
 from scribal.pages.segmentation.hands import Hand, Handwriting, Piece, handwriting_on, whole_pages
 
-F = TypeVar("F", bound=Features)
 _BLANK_SIDE = 64  # pixels of the page that stands for no handwriting
 _latest = threading.local()  # describing a page, listing its hands and describing each all need the same answer
 
@@ -40,7 +38,7 @@ class Cleaned:
     document: Document
     sources: tuple[tuple[int, np.ndarray], ...] = ()  # each page's part, and the homography back to it
 
-    def in_source(self, features: F) -> F:
+    def in_source[F: Features](self, features: F) -> F:
         """Features of `document`, placed on the pages that it was made from."""
         if not isinstance(features, LocalFeatures) or not self.sources:
             return features

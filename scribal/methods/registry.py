@@ -38,7 +38,7 @@ class Entry:
     def trains(self) -> bool:
         return self.training is not None
 
-    def load(self) -> type["Method"]:
+    def load(self) -> type[Method]:
         return resolve_name(self.implementation)
 
 
@@ -154,7 +154,7 @@ def entry_for(name: str) -> Entry:
     return entry
 
 
-def ready_method(name: str) -> "Method":
+def ready_method(name: str) -> Method:
     """A method that needs no fitting, with its default settings."""
     entry = entry_for(name)
     if entry.trains or (method := entry.load()()).needs_fitting:
@@ -162,7 +162,7 @@ def ready_method(name: str) -> "Method":
     return method
 
 
-def restored_method(spec: "Spec", state: "State") -> "Method":
+def restored_method(spec: Spec, state: State) -> Method:
     """A stored method. Raises ValueError or TypeError if the spec and the state do not belong together."""
     implementation = entry_for(spec.name).load()
     if spec.version > implementation.version:

@@ -1,18 +1,16 @@
 """Work that all ranks need the whole of, done once between them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import distributed
 
 from scribal.progress import progress
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 _ITEMS_AT_ONCE = 32  # on each rank; their results are held twice while they are exchanged
 
 
-def shared_map(work: Callable[[Item], Result], items: Sequence[Item], doing: str) -> Iterator[Result]:
+def shared_map[Item, Result](work: Callable[[Item], Result], items: Sequence[Item], doing: str) -> Iterator[Result]:
     """`map`, where each rank takes its share of the items and gets all results, in order.
 
     All ranks must call it with the same items. Tensors among the results must be on the CPU.

@@ -15,10 +15,10 @@ class PlacedInk:
     scale: float = 1.0  # its pixels for each of the scan's
     origin: tuple[float, float] = (0.0, 0.0)  # x and y of its top left corner, in the scan's pixels
 
-    def rescaled(self, factor: float) -> "PlacedInk":
+    def rescaled(self, factor: float) -> PlacedInk:
         return PlacedInk(rescaled(self.ink, factor), self.scale * factor, self.origin)
 
-    def framed(self, patch: int) -> "PlacedInk":
+    def framed(self, patch: int) -> PlacedInk:
         """The inked part, with a margin in which any patch of this size fits."""
         corner = np.array([(self.ink.max(axis) >= INK).argmax() for axis in (0, 1)]) - (patch // 2 + 1)
         x, y = self.in_scan(corner)

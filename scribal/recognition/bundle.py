@@ -32,7 +32,7 @@ class Bundle:
     trained_on: frozenset[str]  # the digests of the parts that it was trained on, which keep them out of later scores
     digest: str  # of the weights that it was opened from
 
-    def without_labels(self) -> "Bundle":
+    def without_labels(self) -> Bundle:
         """As a gallery keeps it: with no training writer's name or mean vector."""
         return replace(self, model=self.model.without_labels())
 

@@ -172,7 +172,7 @@ def _without_enrolled(
                 continue
             is_untouched = (twin := gallery.entry_known_as(stamp)) is not None
             twin = twin or gallery.entry_known_as(_files_key(item, choices))
-        except (OSError, UnreadableFile):  # it is named when it is read
+        except OSError, UnreadableFile:  # it is named when it is read
             twin = None
         if twin is None or item.problem:
             new.append(item)

@@ -7,15 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from scribal.errors import ScribalError
 from scribal.methods.base import Method
 from scribal.threads import is_out_of_memory, threaded_map
-
-Shared = TypeVar("Shared")
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 10
 _WORKER_WAIT_SECONDS = 600  # a batch system may take minutes to start the first
@@ -32,7 +28,7 @@ class Lost:
 _NO_MEMORY = Lost("there is not enough memory to describe it; scale it down, or pick a box")
 
 
-def mapped(
+def mapped[Shared, Task, Result](
     work: Callable[[Shared, Task], Result],
     shared: Shared,
     tasks: Iterable[Task],
@@ -47,7 +43,7 @@ def mapped(
     return _on_threads(partial(_guarded, work, shared), tasks, threads, method.kind == "page")
 
 
-def _guarded(work: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result | Lost:
+def _guarded[Shared, Task, Result](work: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result | Lost:
     try:
         return work(shared, task)
     except Exception as error:
@@ -56,14 +52,14 @@ def _guarded(work: Callable[[Shared, Task], Result], shared: Shared, task: Task)
         return _NO_MEMORY
 
 
-def _on_threads(
+def _on_threads[Task, Result](
     work: Callable[[Task], Result], tasks: Iterable[Task], threads: int, uses_opencv: bool
 ) -> Iterator[Result]:
     with threaded_map(threads, uses_opencv) as each:
         yield from each(work, tasks)
 
 
-def _on_cluster(
+def _on_cluster[Shared, Task, Result](
     work: Callable[[Shared, Task], Result], shared: Shared, tasks: Iterable[Task], scheduler: str
 ) -> Iterator[Result | Lost]:
     """Dask gives a dead worker's tasks to the others."""

@@ -4,7 +4,6 @@ Up to `MOST_FITTED` documents, all are scored. Beyond that, sketches pick a shor
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,8 +14,6 @@ from scribal.recognition.gallery.contents import MOST_FITTED, Gallery
 from scribal.recognition.gallery.records import Entry
 from scribal.recognition.gallery.shortlists import MOST_PER_WRITER, SHORTLIST, Scanner
 from scribal.scoring.backends import Cosine
-
-Name = TypeVar("Name")
 
 _NEIGHBOURS = 4
 _QUERIES_AT_ONCE = 256  # they share the reading of their shortlists
@@ -40,7 +37,7 @@ def best_writers(gallery: Gallery, queries: Embeddings, top: int, exact: bool = 
     return best
 
 
-def _best(names: Sequence[Name], scores: np.ndarray, top: int) -> list[tuple[Name, float]]:
+def _best[Name](names: Sequence[Name], scores: np.ndarray, top: int) -> list[tuple[Name, float]]:
     return [(names[column], float(scores[column])) for column in np.argsort(-scores, kind="stable")[:top]]
 
 

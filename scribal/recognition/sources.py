@@ -43,7 +43,7 @@ class Item:
     problem: str | None = None  # why it cannot be read
 
     @classmethod
-    def failed(cls, path: Source, problem: str) -> "Item":
+    def failed(cls, path: Source, problem: str) -> Item:
         return cls(str(path), Path(), (), problem=problem)
 
     @property

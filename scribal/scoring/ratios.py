@@ -26,17 +26,17 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Pairs":
+    def __getitem__(self, rows: np.ndarray | slice) -> Pairs:
         return Pairs(self.scores[rows], self.reliabilities[rows])
 
     @classmethod
-    def joined(cls, batches: list["Pairs"]) -> Self:
+    def joined(cls, batches: list[Pairs]) -> Self:
         nothing = np.empty(0, np.float32)
         scores = np.concatenate([nothing, *(batch.scores for batch in batches)])
         reliabilities = np.concatenate([nothing, *(batch.reliabilities for batch in batches)])
         return cls(scores.astype(np.float32), reliabilities.astype(np.float32))
 
-    def thinned(self, most: int) -> "Pairs":
+    def thinned(self, most: int) -> Pairs:
         """An even sample, in order of score."""
         order = np.argsort(self.scores, kind="stable")
         count = min(most, len(self))

@@ -30,7 +30,7 @@ class Samples:
     sheets: np.ndarray
     collections: np.ndarray  # strangers are paired within a collection, where they are most alike
 
-    def __getitem__(self, rows: np.ndarray) -> "Samples":
+    def __getitem__(self, rows: np.ndarray) -> Samples:
         return Samples(self.embeddings[rows], self.writers[rows], self.sheets[rows], self.collections[rows])
 
 

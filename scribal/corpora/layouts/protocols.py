@@ -137,7 +137,7 @@ def _main_text_length(page: Path) -> int:
     """In characters, by the ALTO file beside the page; 0 without one."""
     try:
         alto = parse_xml(page.with_suffix(".xml").read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return 0
     main = {tag.get("ID") for tag in alto.iter("OtherTag") if tag.get("LABEL", "").startswith("MainZone")}
     blocks = [block for block in alto.iter("TextBlock") if block.get("TAGREFS") in main]

@@ -27,7 +27,7 @@ class CaeSvm(PageCropNetwork):
         "small": Size((32, 32), (16, 32, 64, 128), 384),
         "published": Size((64, 64), (32, 64, 128, 128), 512),
     }
-    head: "LineSvms"
+    head: LineSvms
 
     def build(self, channels: Sequence[int]) -> int:
         *widths, length = channels

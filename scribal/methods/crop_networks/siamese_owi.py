@@ -38,7 +38,7 @@ class SiameseOwi(PageCropNetwork):
         "small": Size((32, 32), (32, 48, 64, 128, 128, 64), 192, fold=2),
         "published": Size((32, 32), (64, 128, 256, 256, 256, 128), 1024),
     }
-    head: "WeightedComponents"
+    head: WeightedComponents
 
     def build(self, channels: Sequence[int]) -> int:
         *widths, length, self._components = channels

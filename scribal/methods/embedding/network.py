@@ -18,7 +18,7 @@ _LOCAL_STAGE = 1  # its features are still about shapes; any later stage's are a
 class CropNetwork(nn.Module):
     """Stages of convolutions, then statistics pooling (Snyder et al., 2018) over the ink and a linear layer."""
 
-    def __init__(self, stages: "ConvStages | TimmStages") -> None:
+    def __init__(self, stages: ConvStages | TimmStages) -> None:
         super().__init__()
         self.stages, self.local_features = stages, stages.local_channels
         self.widening = nn.Sequential(*_block(stages.top_channels, _STATISTICS, (1, 1)))

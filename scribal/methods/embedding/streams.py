@@ -69,7 +69,7 @@ class Segments:
     weights: Tensor  # (n, 1): how much each counts in a mean
 
     @classmethod
-    def joined(cls, several: Sequence["Segments"]) -> Self:
+    def joined(cls, several: Sequence[Segments]) -> Self:
         by_stream = zip(*(own.vectors for own in several), strict=True)
         return cls(
             vectors=[torch.cat(vectors) for vectors in by_stream],
@@ -80,12 +80,12 @@ class Segments:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def thinned(self, step: int) -> "Segments":
+    def thinned(self, step: int) -> Segments:
         """Every `step`th, in memory of its own."""
         vectors = [own[::step].clone() for own in self.vectors]
         return Segments(vectors, self.domain_weights[::step], self.weights[::step])
 
-    def mean(self) -> "Segments":
+    def mean(self) -> Segments:
         """One row that weighs as much as all together, so means of means are means."""
         total = self.weights.sum(0, keepdim=True)
         shares = self.weights / total.clamp_min(1e-12)

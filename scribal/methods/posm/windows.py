@@ -36,7 +36,7 @@ class Windows(nn.Module):
         self.register_buffer("before", self.counts.cumsum(0) - self.counts)
         self.total = int(self.counts.sum())
 
-    def on(self, device: torch.device) -> "Windows":
+    def on(self, device: torch.device) -> Windows:
         return self if self.values.device == device else self.to(device)
 
     def cut(self, document: Tensor, position: Tensor) -> Tensor:

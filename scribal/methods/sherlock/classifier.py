@@ -75,7 +75,7 @@ class PageClassifier(NetworkMethod[LocalFeatures]):
             self.plain = LinearHead(features, len(labels), "mean", 0, gain=_UNWHITENED_GAIN)
         self.dimensions = self.main.pooling.dimensions + self.plain.pooling.dimensions
 
-    def train(self, mode: bool = True) -> "PageClassifier":
+    def train(self, mode: bool = True) -> PageClassifier:
         super().train(mode)
         self.encoder.eval()
         return self

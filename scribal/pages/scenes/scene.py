@@ -20,7 +20,7 @@ class Scene:
     def blank(cls, height: int, width: int) -> Self:
         return cls(np.full((height, width), 255, np.uint8))
 
-    def paste(self, other: "Scene", left: int, top: int) -> None:
+    def paste(self, other: Scene, left: int, top: int) -> None:
         """Lays `other`, which is on white, over this page as ink. What sticks out is cut off."""
         height, width = other.image.shape
         target = self.image[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
@@ -29,19 +29,19 @@ class Scene:
             target[:] = cv2.multiply(target, source, scale=1 / 255)
             self.lines += [moved(line, np.array([[1, 0, left], [0, 1, top], [0, 0, 1]])) for line in other.lines]
 
-    def scaled(self, across: float, down: float | None = None) -> "Scene":
+    def scaled(self, across: float, down: float | None = None) -> Scene:
         height, width = self.image.shape
         size = max(1, round(width * across)), max(1, round(height * (down or across)))
         image = cv2.resize(self.image, size, interpolation=cv2.INTER_AREA if across < 1 else cv2.INTER_LINEAR)
         matrix = np.diag([size[0] / width, size[1] / height, 1])
         return Scene(image, [moved(line, matrix) for line in self.lines])
 
-    def warped(self, matrix: np.ndarray, size: tuple[int, int], paper: float = 255) -> "Scene":
+    def warped(self, matrix: np.ndarray, size: tuple[int, int], paper: float = 255) -> Scene:
         """Through a (3, 3) homography, to `size` (width, height)."""
         image = cv2.warpPerspective(self.image, matrix, size, borderValue=(paper,))
         return Scene(image, [moved(line, matrix) for line in self.lines])
 
-    def rotated(self, degrees: float, paper: float = 255) -> "Scene":
+    def rotated(self, degrees: float, paper: float = 255) -> Scene:
         """Anticlockwise, on a canvas that has grown to hold it."""
         size = np.array(self.image.shape[::-1])
         turn = cv2.getRotationMatrix2D(((size - 1) / 2).tolist(), degrees, 1)
@@ -49,14 +49,14 @@ class Scene:
         turn[:, 2] += (grown - size) / 2
         return self.warped(np.vstack([turn, [0, 0, 1]]), (int(grown[0]), int(grown[1])), paper)
 
-    def mirrored(self) -> "Scene":
+    def mirrored(self) -> Scene:
         """Left for right. Up stays up, so it stands in for the scripts that run from the right."""
         matrix = np.array([[-1, 0, self.image.shape[1] - 1], [0, 1, 0], [0, 0, 1]])
         lines = [moved(line, matrix) for line in self.lines]
         lines = [line if line.baseline is None else replace(line, baseline=line.baseline[::-1]) for line in lines]
         return Scene(cv2.flip(self.image, 1), lines)
 
-    def faded(self, strength: float) -> "Scene":
+    def faded(self, strength: float) -> Scene:
         """With this share of its ink's darkness."""
         return Scene(cv2.addWeighted(self.image, strength, self.image, 0, 255 * (1 - strength)), self.lines)
 

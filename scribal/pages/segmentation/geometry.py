@@ -13,7 +13,7 @@ class Framed:
     image: np.ndarray
     frame: np.ndarray = field(default_factory=lambda: np.eye(3))
 
-    def resized(self, scale: float) -> "Framed":
+    def resized(self, scale: float) -> Framed:
         image, matrix = self.image, np.eye(3)
         while scale <= 0.5 and min(image.shape) >= 2:  # exact halving is several times as fast as any other factor
             height, width = (side // 2 for side in image.shape)
@@ -26,28 +26,28 @@ class Framed:
             image = cv2.resize(image, (width, height), interpolation=mode)
         return Framed(image, matrix @ self.frame)
 
-    def cropped(self, low: np.ndarray, high: np.ndarray) -> "Framed":
+    def cropped(self, low: np.ndarray, high: np.ndarray) -> Framed:
         """Between two (x, y) corners, as far as they lie within the image; never empty."""
         size = np.array(self.image.shape[::-1])
         left, top = np.floor(low).clip(0, size - 1).astype(int)
         right, bottom = np.ceil(high).clip([left + 1, top + 1], size).astype(int)
         return Framed(self.image[top:bottom, left:right], shift(-left, -top) @ self.frame)
 
-    def turned(self, quarters: int) -> "Framed":
+    def turned(self, quarters: int) -> Framed:
         """Anticlockwise, by 1, 2 or 3 quarter turns."""
         turn = levelling(quarters * np.pi / 2).round()
         outline = mapped(corners(0, 0, self.image.shape[1] - 1, len(self.image) - 1), turn)
         code = (cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)[quarters - 1]
         return Framed(cv2.rotate(self.image, code), shift(*-outline.min(0)) @ turn @ self.frame)
 
-    def levelled(self, angle: float, points: np.ndarray, margin: float = 0) -> "Framed":
+    def levelled(self, angle: float, points: np.ndarray, margin: float = 0) -> Framed:
         """Turned so that lines at this angle are level, and cropped around (n, 2) points in its present pixels."""
         level = mapped(points, levelling(angle))
         frame = shift(*-np.floor(level.min(0) - margin)) @ levelling(angle) @ self.frame
         width, height = (np.ptp(level, axis=0) + 2 * margin).astype(int) + 2
         return Framed(self.seen_in(frame, (height, width)), frame)
 
-    def trimmed(self, margin: int = 2) -> "Framed":
+    def trimmed(self, margin: int = 2) -> Framed:
         """What is not 0, in a margin of zeros."""
         left, top, width, height = cv2.boundingRect(self.image)
         kept = np.pad(self.image[top : top + height, left : left + width], margin)

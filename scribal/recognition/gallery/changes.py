@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from safetensors.numpy import save
@@ -19,8 +18,6 @@ from scribal.recognition.gallery import database, records
 from scribal.recognition.gallery.contents import MOST_FITTED, Gallery
 from scribal.recognition.gallery.sketches import sketches_of
 from scribal.scoring.backends import Cosine
-
-Work = TypeVar("Work")
 
 SAVE_SECONDS = 10  # the most work that a kill can cost
 _MOST_UNSAVED = 500  # documents
@@ -68,7 +65,7 @@ def _drafted(path: Path, gallery: Gallery) -> Iterator[Gallery]:
             gallery.connection.execute("VACUUM INTO ?", (str(draft),))
 
 
-def saved_in_batches(arriving: Iterable[Work | None], save: Callable[[list[Work]], None]) -> list[Work]:
+def saved_in_batches[Work](arriving: Iterable[Work | None], save: Callable[[list[Work]], None]) -> list[Work]:
     """Saves what has arrived every few seconds, and on Ctrl-C. Gives the last batch, which is not saved yet."""
     batch: list[Work] = []
     last_saved = time.monotonic()
