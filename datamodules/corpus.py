@@ -8,7 +8,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from datamodules.seeded import Batch, Batches, SeededDataModule
+from datamodules.seeded import Batches, SeededDataModule
 from scribal.corpora.corpus import Corpus
 from scribal.corpora.manifest import Sample
 from scribal.corpora.opening import open_corpus

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from datamodules.corpus import CorpusDataModule, CorpusPath, Source
+from datamodules.corpus import CorpusDataModule, CorpusPath
 from scribal.corpora.manifest import Sample
 from scribal.methods.posm.masking import Masking
-from scribal.methods.posm.networks import Classifier, Reconstructor
+from scribal.methods.posm.networks import Classifier, Reconstructor, WindowNetwork
 from scribal.methods.posm.windows import Windows
 
 _EXCERPT_WINDOWS, _FEWEST_EXCERPT_CHAINS = 48, 8  # from each document, for validation
 
 
-class _WindowDataModule(CorpusDataModule[Network, Source, tuple[Tensor, Tensor]]):
+class _WindowDataModule[Network: WindowNetwork, Source](CorpusDataModule[Network, Source, tuple[Tensor, Tensor]]):
     kind = "pen"
 
     def windows(self, documents: Sequence[Sequence[Sample]], shift: int) -> Windows:

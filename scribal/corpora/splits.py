@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from scribal.corpora.checks import Samples
 from scribal.corpora.manifest import Manifest, Sample, documents, grouped, id_order
 from scribal.files import digest
 
@@ -32,7 +31,7 @@ def split_for(manifest: Manifest, task: str | None, seed: int | None = None) -> 
     return manifest
 
 
-def with_trait_validation(manifest: Samples, task: str | None, seed: int | None = None) -> Samples:
+def with_trait_validation[Samples: Manifest](manifest: Samples, task: str | None, seed: int | None = None) -> Samples:
     """Move a fifth of each class's training writers to `val`, if `split_for` gave a trait task none."""
     if task not in TRAITS or manifest.split("val"):
         return manifest
@@ -46,14 +45,14 @@ def with_trait_validation(manifest: Samples, task: str | None, seed: int | None 
     return _assigned(manifest, {sample.document: "val" for sample in labelled if sample.writer in held_out})
 
 
-def with_every_third_writer_validating(manifest: Samples) -> Samples:
+def with_every_third_writer_validating[Samples: Manifest](manifest: Samples) -> Samples:
     """For corpora with too few documents a writer for three splits: every third tested writer is `val` instead."""
     tested = manifest.split("test")
     validating = set(_ordered({sample.writer for sample in tested}, None)[2::3])
     return _assigned(manifest, {sample.document: "val" for sample in tested if sample.writer in validating})
 
 
-def with_labelled_documents(manifest: Samples, count: int, seed: int | None = None) -> Samples:
+def with_labelled_documents[Samples: Manifest](manifest: Samples, count: int, seed: int | None = None) -> Samples:
     """Keep only `count` training documents a writer. Documents with no writer all stay."""
     spare = set()
     for writer, samples in grouped(manifest.split("train"), lambda sample: sample.writer).items():
@@ -118,6 +117,6 @@ def _ordered(names: Iterable[str], seed: int | None) -> list[str]:
     return sorted(names, key=lambda name: digest(seed, name))
 
 
-def _assigned(manifest: Samples, splits: dict[str, str]) -> Samples:
+def _assigned[Samples: Manifest](manifest: Samples, splits: dict[str, str]) -> Samples:
     samples = [replace(s, split=splits[s.document]) if s.document in splits else s for s in manifest.samples]
     return replace(manifest, samples=samples)

@@ -9,10 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from scribal.corpora.document import Part
-from scribal.methods.base import F, Method, State
+from scribal.encoding.features import Features
+from scribal.methods.base import Method, State
 
 
-class NetworkMethod(nn.Module, Method[F]):
+class NetworkMethod[F: Features](nn.Module, Method[F]):
     """Its constructor sets `settings`. One with classes takes them as `labels`, and works with none."""
 
     documents_at_once = 16
