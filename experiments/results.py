@@ -81,7 +81,9 @@ def write_results(folder: RunFolder, inputs: Inputs, outcome: Outcome) -> None:
 
 
 def _summary(config: Config, inputs: Inputs, outcome: Outcome) -> list[str]:
-    lines = outcome.headlines or ["Nothing was scored: the data has no labelled val or test items."]
+    splits = " or ".join(config.evaluation.splits)
+    reason = f"the data has no labelled {splits} items" if splits else "evaluation.splits is empty"
+    lines = outcome.headlines or [f"Nothing was scored: {reason}."]
     if not config.data.path:
         lines = [f"[synthetic] {line}" for line in lines] + ["Synthetic writers show that it runs, not how well."]
     if "train/steps" in outcome.metrics:

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 from PIL import Image
-from tqdm import trange
 
 from scribal.corpora.synthetic.hand import Hand
 from scribal.corpora.synthetic.rendering import as_inkml, as_page
@@ -13,6 +12,7 @@ from scribal.errors import ScribalError
 from scribal.files import cache_folder, write_csv
 from scribal.formats import Kind
 from scribal.formats.ink import Ink
+from scribal.progress import progress
 
 VERSION = 1  # raise it when the writing changes
 DOCUMENTS, LINES = 8, 4
@@ -26,7 +26,7 @@ def synthetic_corpus(kind: Kind, writers: int) -> Path:
         with FileLock(manifest.parent.with_suffix(".lock")):
             if not manifest.exists():
                 manifest.parent.mkdir(exist_ok=True)
-                numbers = trange(writers, desc="Inventing writers", delay=1)
+                numbers = progress(range(writers), "Inventing writers")
                 rows = [row for number in numbers for row in _write_documents(manifest.parent, kind, number)]
                 write_csv(manifest, ("path", "writer", "document", "gender", "handedness"), rows)
     except OSError as error:
