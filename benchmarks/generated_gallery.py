@@ -15,6 +15,7 @@ from scribal.encoding.embeddings import Embeddings
 from scribal.encoding.vectors import blocks, unit
 from scribal.files import digest
 from scribal.recognition.bundle import Bundle
+from scribal.recognition.copies import Originals
 from scribal.recognition.gallery import handwriting, records
 from scribal.recognition.gallery.changes import changing, refit
 from scribal.recognition.gallery.records import Entry, Record
@@ -86,7 +87,8 @@ def main(example: Path, writers: int, arguments: Sequence[str]) -> int:
             reading.handwriting = bytes(bytearray(real.handwriting))  # a copy of its own, as a real page would have
         return reading
 
-    with patch.object(Reader, "read", read):
+    # The files are empty, so none can be laid over an enrolled page to see whether it is a copy.
+    with patch.object(Reader, "read", read), patch.object(Originals, "suspected_of", return_value=None):
         return cli.main(arguments)
 
 

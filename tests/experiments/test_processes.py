@@ -72,7 +72,8 @@ def test_two_runs_build_one_cache_at_once(tmp_path):
     first, second = (started(*same, f"run.dir={name}", SCRIBAL_CACHE=str(tmp_path / "cache")) for name in "ab")
     with first as one, second as other:
         output_of(one), output_of(other)
-    assert load_bundle("a").digest == load_bundle("b").digest and len(list(Path("cache").glob("*.h5"))) == 2
+    assert load_bundle("a").digest == load_bundle("b").digest
+    assert len(list(Path("cache").glob("*.h5"))) == 3  # the points, and the tracks of train and of val
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="limits the size of files")

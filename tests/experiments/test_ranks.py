@@ -127,7 +127,8 @@ def test_sigterm_to_one_rank_stops_all_and_a_node_that_cannot_resume_says_so():
 def test_a_rank_that_dies_ends_the_run(victim):
     with started(*LONG, "trainer.devices=2") as leader:
         wait_for("out/last.ckpt", leader)
-        (child,) = Path(f"/proc/{leader.pid}/task/{leader.pid}/children").read_text().split()
+        children = Path(f"/proc/{leader.pid}/task/{leader.pid}/children").read_text().split()
+        (child,) = [pid for pid in children if "experiments.run" in Path(f"/proc/{pid}/cmdline").read_text()]
         os.kill((leader.pid, int(child))[victim], signal.SIGKILL)
         leader.communicate(timeout=60)
     assert leader.returncode and torch.load("out/last.ckpt")["global_step"] >= 5

@@ -200,7 +200,7 @@ def test_hub_weights_are_the_start_and_the_bundle_needs_no_hub(name, key, monkey
 @pytest.mark.slow
 def test_fine_tuning_names_writers_and_leaves_the_backbone_alone():
     pretrained = run("sherlock_pretrain", "trainer.max_steps=20", "data.batch_size=24")
-    keys = ["model.patches=256", "data.labelled_documents=1", "evaluation.damage=[0.3]", "evaluation.splits=[test]"]
+    keys = ["model.patches=768", "data.labelled_documents=2", "evaluation.damage=[0.3]", "evaluation.splits=[test]"]
     folder = run("sherlock_finetune", f"model.pretrained={pretrained}", *keys)
     assert metrics(folder)["test/document/top1"] > 0.8  # chance is 1 in 6
     assert all(metrics(folder)[f"{split}/document/top1"] > 0.4 for split in ("test_plain", "test_damage30"))
@@ -233,6 +233,9 @@ def test_a_spliced_damaged_and_forged_corpus_runs():
 def test_a_model_that_finds_the_handwriting_keeps_doing_so(name):
     writer_folders("w", "page", writers="ab", sheets=2)
     keys = ["data.path=w", "evaluation.splits=[]"]
+    keys += (
+        ["model.patches=1024"] if name == "sherlock_finetune" else []
+    )  # or the choice of patches is most of a vector
     plain, finding = (load_bundle(run(name, *keys, f"model.find_handwriting={own}")).model for own in ("null", True))
     assert (plain.finder, finding.finder) == (0, FINDER)
     sheet = page(0, lines=4)

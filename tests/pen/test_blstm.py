@@ -75,12 +75,12 @@ def test_extreme_inputs_saturate_and_nan_is_not_hidden():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("features", [{"avx": True}, {}], ids=["8 lanes", "4 lanes"])
+@pytest.mark.parametrize("features", ["+avx", "-avx"], ids=["8 lanes", "4 lanes"])
 def test_narrower_processors_agree_and_keep_their_thread_count(features, tmp_path):
     script = f"""
-import torch, numba, llvmlite.binding, unittest.mock
+import torch, numba, unittest.mock
 numba.njit(lambda: 0)()  # Numba itself must see the real processor
-with unittest.mock.patch("llvmlite.binding.get_host_cpu_features", lambda: {features}):
+with unittest.mock.patch("numba.core.codegen.get_host_cpu_features", lambda: "{features}"):
     from scribal.methods.posm.kernels import simd
 from scribal.methods.posm.blstm import *
 assert simd.LANES < 16

@@ -79,7 +79,7 @@ def created(path: Path | str) -> sqlite3.Connection:
 def opened(path: Path) -> sqlite3.Connection:
     """Only a file with exactly our tables is accepted, so no trigger or view of someone else's ever runs."""
     address = f"{path.resolve().as_uri()}?mode=rw"  # never creates the file; reads one that is write-protected
-    connection = sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
+    connection = sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
     try:
         _configured(connection)
         if connection.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:

@@ -70,14 +70,14 @@ def backward_kernel(  # type: ignore[no-untyped-def]
     for done in range(steps):
         step = steps - 1 - done
         at, gate, real = _places(step, batch, steps, units, TILE, WIDTH)
-        earlier, _, _ = _places(step - 1, batch, steps, units, TILE, WIDTH)
+        earlier, _, has_earlier = _places(step - 1, batch * tl.minimum(step, 1), steps, units, TILE, WIDTH)
         write, keep = tl.load(gates + gate, real, 0.0), tl.load(gates + gate + units, real, 0.0)
         show, new = tl.load(gates + gate + 2 * units, real, 0.0), tl.load(gates + gate + 3 * units, real, 0.0)
         shown = (d_state + tl.load(d_states + at, real, 0.0)) * show
         total = d_cell + shown
         d_cell = total * keep
         d_write = total * new * write * (1 - write)
-        d_keep = d_cell * tl.load(cells + earlier, real & (step > 0), 0.0) * (1 - keep)
+        d_keep = d_cell * tl.load(cells + earlier, has_earlier, 0.0) * (1 - keep)
         d_show = shown * tl.load(cells + at, real, 0.0) * (1 - show)
         d_new = tl.where(new > 0, total * write, 0.0)
         tl.store(d_drives + gate, d_write, real)
