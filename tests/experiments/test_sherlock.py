@@ -233,9 +233,8 @@ def test_a_spliced_damaged_and_forged_corpus_runs():
 def test_a_model_that_finds_the_handwriting_keeps_doing_so(name):
     writer_folders("w", "page", writers="ab", sheets=2)
     keys = ["data.path=w", "evaluation.splits=[]"]
-    keys += (
-        ["model.patches=1024"] if name == "sherlock_finetune" else []
-    )  # or the choice of patches is most of a vector
+    if name == "sherlock_finetune":  # a codebook and whitening from two pages would make much of a shift by one pixel
+        keys += ["model.patches=1024", "model.pooling=mean", "model.whitening=false"]
     plain, finding = (load_bundle(run(name, *keys, f"model.find_handwriting={own}")).model for own in ("null", True))
     assert (plain.finder, finding.finder) == (0, FINDER)
     sheet = page(0, lines=4)
