@@ -101,6 +101,7 @@ def _agreement(path: Path, queries: Embeddings, job: str) -> Iterator[str]:
 def _recording(folder: Path, points: int) -> tuple[object, ...]:
     rng = np.random.default_rng(0)
     line = Hand.invent(rng, left_handed=False).write_line(rng, 6)
-    rows = np.arange(points) % len(line.xy)
-    write_text(folder / "long.inkml", as_inkml(Ink(line.xy[rows], np.arange(points) / 100, line.starts_stroke[rows])))
+    repeats, rows = np.divmod(np.arange(points), len(line.xy))
+    xy = line.xy[rows] + np.outer(repeats, [0, np.ptp(line.xy[:, 1])])
+    write_text(folder / "long.inkml", as_inkml(Ink(xy, np.arange(points) / 100, line.starts_stroke[rows])))
     return "embed", folder / "long.inkml", folder / "out.npz"

@@ -16,6 +16,7 @@ _LONGEST_STROKE = 80
 _FEWEST_RUNS = 8  # up- and downstrokes, for their variety to mean anything
 _CELLS_PER_SIZE = 4
 _MOST_STEPS = 50_000
+_STRETCH = 1500  # steps, or a line or two: one recording may hold many pages that were written on one surface
 
 
 @dataclass(frozen=True)
@@ -70,11 +71,12 @@ def _objection(movement: Movement | None) -> str:
 
 
 def _overdrawing(xy: np.ndarray, steps: np.ndarray, cell: float) -> float:
-    """Points a cell apart along the pen's path, over the cells that they fall in."""
+    """Points a cell apart along the pen's path, over the cells that they fall in, in a typical stretch of it."""
     travelled = steps.cumsum()
     places = np.arange(0, min(travelled[-1], _MOST_STEPS * cell), cell)
     x, y = (np.floor(np.interp(places, travelled, track) / cell) for track in xy.T)
-    return len(places) / len(np.unique(x + 1j * y))
+    stretches = np.array_split(x + 1j * y, max(1, len(places) // _STRETCH))
+    return float(np.median([len(cells) / len(np.unique(cells)) for cells in stretches]))
 
 
 def _weighted_median(lengths: np.ndarray) -> float:

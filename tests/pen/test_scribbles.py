@@ -30,6 +30,14 @@ def test_scribbles_are_not_handwriting(ink):
     assert not why_not_handwriting([ink, line(0)])
 
 
+def test_going_over_one_place_is_shading_only_if_the_pen_stays_there():
+    corners = np.random.default_rng(0).random((2000, 2))
+    assert "same place" in why_not_handwriting([Ink(corners, None, np.arange(2000) % 20 == 0)])
+    lines = [line(0, sheet, number) for sheet in range(12) for number in range(3)]
+    xy, starts = (np.concatenate([getattr(own, name) for own in lines]) for name in ("xy", "starts_stroke"))
+    assert not why_not_handwriting([Ink(xy, None, starts)])
+
+
 @given(st.integers(0, 15), st.floats(1e-3, 1e3))
 def test_writing_is_handwriting_in_any_units(writer, scale):
     ink = line(writer)

@@ -14,7 +14,7 @@ from scribal.recognition.gallery.sketches import Sketches, sizes_in, sketches_of
 from scribal.scoring.backends import SIZE_BONUS, Cosine, size_likeness
 
 # `python -m benchmarks.speed --rows scale` measures how often the best is on the shortlist.
-SHORTLIST, _LONGEST_SHORTLIST = 200, 600  # documents. It grows where no rough score stands out, as for a stranger
+SHORTLIST, _LONGEST_SHORTLIST = 200, 1600  # documents. It grows where no rough score stands out, as for a stranger
 _ROUGHNESS = 0.12  # how far a rough score may lie below the best and still come first
 _FEWEST_WRITERS = 10  # however many documents each has
 MOST_PER_WRITER = 40  # an even sample of their documents stands for a writer who has more
