@@ -102,7 +102,7 @@ class PageCrops:
         """At another resolution or from another pen."""
         page = as_page(part)
         if rng.random() < 0.25:
-            return with_pen(page, rng.choice([0.6, 1.4]))
+            return with_pen(page, float(rng.choice([0.6, 1.4])))
         return rescaled(page, rng.uniform(0.45, 0.85) if rng.random() < 2 / 3 else rng.uniform(1.15, 1.6))
 
     def _ink(self, page: np.ndarray) -> tuple[PlacedInk, float, float]:

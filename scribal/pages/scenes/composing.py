@@ -49,7 +49,7 @@ def composed_page(real: Sequence[Sequence[Scene]], side: int, rng: np.random.Gen
         else:
             block = _paragraph(_print(rng) if style < 0.62 else _handwriting(real, rng), side, rng)
         if rng.random() < 0.08:
-            block = block.scaled(0.6).rotated(rng.choice([90, -90, rng.uniform(-30, 30)]))
+            block = block.scaled(0.6).rotated(float(rng.choice([90, -90, rng.uniform(-30, 30)])))
         page.paste(block, int(rng.integers(max(1, side - block.image.shape[1]))), top)
         top += len(block.image) + int(log_uniform(8, 90, rng)) - 12
     return page

@@ -100,7 +100,7 @@ def _kept(ink: np.ndarray, body: np.ndarray, owners: np.ndarray) -> np.ndarray:
     marked = (ink >= INK).view(np.uint8)
     count, marks = cv2.connectedComponents(marked)
     pixels = np.flatnonzero(marked.view(bool))
-    mark, inside = marks.ravel()[pixels], body.ravel()[pixels] > 0
+    mark, inside = marks.ravel()[pixels].astype(int), body.ravel()[pixels] > 0
     share = np.bincount(mark, inside, count) / np.bincount(mark, minlength=count).clip(1)
     keep = np.where(share[mark] > _MOSTLY, owners.ravel()[pixels] > 0, inside & (share[mark] > 0.15))
     marked.ravel()[pixels[~keep]] = 0

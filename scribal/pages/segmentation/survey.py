@@ -82,7 +82,8 @@ def _with_heights_apart_from_print(maps: LineMaps, page: Framed) -> LineMaps:
     cells_per_pixel = to_page[2, 2] / to_page[0, 0]
     small = page.resized(cells_per_pixel * STRIDE * min(1, USUAL_HEIGHT / maps.usual_height()))
     near_print = cv2.dilate((maps.printed > 0.5).view(np.uint8), np.ones((3, 3), np.uint8))
-    is_print = Framed(near_print & (maps.handwritten < 0.3), maps.frame).seen_in(small.frame, small.image.shape, True)
+    near_print[maps.handwritten > 0.3] = 0
+    is_print = Framed(near_print, maps.frame).seen_in(small.frame, small.image.shape, labels=True)
     paper = cv2.dilate(small.image, np.ones((9, 9), np.uint8))
     alone = look(Framed(np.where(is_print, paper, small.image), small.frame), 1)
     handwritten, height = (

@@ -14,7 +14,9 @@ from scribal.recognition.gallery.sketches import Sketches, sizes_in, sketches_of
 from scribal.scoring.backends import SIZE_BONUS, Cosine, size_likeness
 
 # `python -m benchmarks.speed --rows scale` measures how often the best is on the shortlist.
-SHORTLIST, _LONGEST_SHORTLIST = 200, 1600  # documents. It grows where no rough score stands out, as for a stranger
+SHORTLIST = 200  # documents
+# It grows where no rough score stands out, as for a stranger: to this share of the gallery, within these bounds.
+_LONG_SHARE, _LONG_BOUNDS = 1 / 60, (600, 1600)
 _ROUGHNESS = 0.12  # how far a rough score may lie below the best and still come first
 _FEWEST_WRITERS = 10  # however many documents each has
 MOST_PER_WRITER = 40  # an even sample of their documents stands for a writer who has more
@@ -76,5 +78,6 @@ def _shortlisted(scores: np.ndarray, documents: np.ndarray, fewest: int) -> np.n
     order = np.argsort(-scores, kind="stable")
     before = np.cumsum(documents[order]) - documents[order]
     is_close = scores[order] > scores[order[0]] - _ROUGHNESS
-    count = np.count_nonzero((before < SHORTLIST) | (is_close & (before < _LONGEST_SHORTLIST)))
+    longest = np.clip(_LONG_SHARE * documents.sum(), *_LONG_BOUNDS)
+    count = np.count_nonzero((before < SHORTLIST) | (is_close & (before < longest)))
     return order[: max(int(count), fewest)]
