@@ -22,7 +22,8 @@ CorpusPath = str | Path | Corpus | None  # a folder or manifest, a corpus that i
 class CorpusDataModule[Model: NetworkMethod, Source, Batch](SeededDataModule[Batch]):
     """The shape of the inputs belongs to the model, so the batches suit the `model` of whichever module is trained.
 
-    With a LightningModule that has no such model, or with none, they suit `default_model`.
+    With a LightningModule that has no such model, or with none, they suit `default_model`. `Source` is what a split's
+    batches are drawn from.
     """
 
     kind: ClassVar[Kind]

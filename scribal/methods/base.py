@@ -72,7 +72,7 @@ class Method[F: Features](ABC):
         """A new, unfitted back end: the method's own published scoring."""
         return WhitenedCosine()
 
-    def fit(self, train: Corpus) -> None:
+    def fit(self, train: Corpus) -> None:  # noqa: B027  optional
         """Learn whatever takes no gradient steps, such as a codebook, from the training split."""
 
     def stream_columns(self) -> dict[str, slice]:
@@ -163,7 +163,7 @@ class Method[F: Features](ABC):
         """The arrays that fitting or training has set."""
         return {}
 
-    def load_state(self, state: State) -> None:
+    def load_state(self, state: State) -> None:  # noqa: B027  optional
         """The reverse of `state`."""
 
     @classmethod
